@@ -1,0 +1,3 @@
+#' @keywords internal
+#' @useDynLib mmdquant, .registration = TRUE, .fixes = "C_"
+"_PACKAGE"

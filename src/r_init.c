@@ -1,0 +1,21 @@
+#include "r_calls.h"
+
+#include <R_ext/Visibility.h>
+
+enum { MAX_CALLS = 64 };
+
+attribute_visible void R_init_mmdquant(DllInfo *dll);
+
+void R_init_mmdquant(DllInfo *dll) {
+  const R_CallMethodDef *const tables[] = {column_calls};
+  R_CallMethodDef all[MAX_CALLS + 1] = {CALL_END};
+  size_t count = 0;
+  for (size_t t = 0; t < sizeof tables / sizeof tables[0]; t++) {
+    for (const R_CallMethodDef *call = tables[t]; call->name && count < MAX_CALLS; call++) {
+      all[count++] = *call;
+    }
+  }
+  R_registerRoutines(dll, NULL, all, NULL, NULL);
+  R_useDynamicSymbols(dll, FALSE);
+  R_forceSymbols(dll, TRUE);
+}

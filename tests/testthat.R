@@ -1,0 +1,4 @@
+library(testthat)
+library(mmdquant)
+
+test_check("mmdquant")
