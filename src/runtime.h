@@ -1,0 +1,50 @@
+/* What the numeric core needs from its host: memory, threads, and a chance to stop. */
+#ifndef MMDQUANT_RUNTIME_H
+#define MMDQUANT_RUNTIME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* `allocate` and `poll` may never return, and the host frees all memory afterwards. Neither may
+ * be called from a task of parallel_for(). */
+typedef struct {
+  void *(*allocate)(size_t bytes);
+  void (*poll)(void *host, double done);
+  void *host;
+  size_t threads;
+  double from, to; /* the share of the whole job that the current step stands for */
+} runtime;
+
+typedef void (*task)(void *job, size_t index, size_t thread);
+
+void runtime_init(void);
+size_t runtime_threads(size_t wanted);
+
+void *runtime_allocate(const runtime *rt, size_t count, size_t size);
+#define ALLOCATE(rt, type, count) ((type *)runtime_allocate(rt, count, sizeof(type)))
+
+void runtime_poll(const runtime *rt, double done);
+runtime runtime_part(const runtime *rt, double from, double to);
+runtime runtime_in_task(void);
+double runtime_seconds(void);
+
+/* `work` is roughly the nanoseconds that all tasks take; small jobs stay on one thread. */
+void parallel_for(const runtime *rt, size_t tasks, double work, task run, void *job);
+
+static inline size_t smaller(size_t a, size_t b) {
+  return a < b ? a : b;
+}
+
+static inline size_t larger(size_t a, size_t b) {
+  return a > b ? a : b;
+}
+
+static inline size_t pieces(size_t count, size_t piece) {
+  return (count + piece - 1) / piece;
+}
+
+static inline double fraction(size_t part, size_t whole) {
+  return (double)part / (double)whole;
+}
+
+#endif

@@ -1,0 +1,84 @@
+/* Template: the loops that exist in double precision only. simd.h says what each computes. */
+INLINE double lane_sum(VEC x) {
+  double sum = 0;
+  UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+    sum += x[lane];
+  }
+  return sum;
+}
+
+static TARGET double dot(const double *a, const double *b, size_t length) {
+  VEC sums[4] = {{0}, {0}, {0}, {0}};
+  size_t j = 0;
+  for (; j + 4 * LANES <= length; j += 4 * LANES) {
+    UNROLL for (size_t s = 0; s < 4; s++) {
+      sums[s] += F(load)(a + j + s * LANES) * F(load)(b + j + s * LANES);
+    }
+  }
+  for (; j + LANES <= length; j += LANES) {
+    sums[0] += F(load)(a + j) * F(load)(b + j);
+  }
+  double sum = lane_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  for (; j < length; j++) {
+    sum += a[j] * b[j];
+  }
+  return sum;
+}
+
+static TARGET double clipped_sum(const double *values, size_t length, double shift, double cap,
+                                 double *inside) {
+  VEC sum = {0};
+  VEC count = {0};
+  for (size_t j = 0; j < length; j += LANES) {
+    VEC x = {0};
+    if (j + LANES <= length) {
+      x = F(load)(values + j) - shift;
+    } else {
+      for (size_t lane = 0; j + lane < length; lane++) {
+        x[lane] = values[j + lane] - shift;
+      }
+    }
+    const BITS positive = (BITS)(x > 0);
+    sum += F(where)(positive, F(min)(x, F(all)(cap)));
+    count += F(where)(positive & (BITS)(x < cap), F(all)(1));
+  }
+  *inside = lane_sum(count);
+  return lane_sum(sum);
+}
+
+static TARGET void project(const double *point, size_t dims, const double *directions,
+                           double *out) {
+  VEC sums[DIRECTIONS / LANES];
+  UNROLL for (size_t s = 0; s < DIRECTIONS / LANES; s++) {
+    sums[s] = (VEC){0};
+  }
+  for (size_t d = 0; d < dims; d++) {
+    UNROLL for (size_t s = 0; s < DIRECTIONS / LANES; s++) {
+      sums[s] += point[d] * F(load)(directions + d * DIRECTIONS + s * LANES);
+    }
+  }
+  UNROLL for (size_t s = 0; s < DIRECTIONS / LANES; s++) {
+    F(store)(out + s * LANES, sums[s]);
+  }
+}
+
+/* From the half angle, which needs no test of the quadrant. */
+static TARGET void sin_cos(const double *turns, size_t length, double *sine, double *cosine) {
+  for (size_t j = 0; j < length; j += LANES) {
+    const VEC x = F(load)(turns + j);
+    const VEC rest = x - ((x + F(rounder)()) - F(rounder)());
+    const VEC half = HALF_TURN * F(where)((BITS)(F(abs)(rest) <= 0.5), rest);
+    const VEC half_sine = half * F(taylor)(-half * half, 1, 2, 10);
+    const VEC half_cosine = F(taylor)(-half * half, 0, 2, 10);
+    F(store)(sine + j, 2 * half_sine * half_cosine);
+    F(store)(cosine + j, 1 - 2 * half_sine * half_sine);
+  }
+}
+
+static TARGET void signed_root(double *values, size_t length) {
+  for (size_t j = 0; j < length; j += LANES) {
+    const VEC x = F(load)(values + j);
+    const BITS sign = (BITS)x & (BITS)F(all)(-0.0);
+    F(store)(values + j, (VEC)((BITS)F(sqrt)(F(abs)(x)) | sign));
+  }
+}

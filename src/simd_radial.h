@@ -1,0 +1,85 @@
+/* Template: kernels that depend on the distance alone. */
+
+/* Squared distances, or their negated roots, from `height` points to `width` vectors of points.
+ * Both sizes are constants at each call, so the sums stay in registers. */
+INLINE void F(distance_patch)(const kernel *k, const REAL *const *a, size_t step, size_t height,
+                              const REAL *b, size_t width, REAL *out) {
+  const size_t numeric = k->dims - k->coded;
+  VEC sums[2 * BLOCK_ROWS];
+  UNROLL for (size_t s = 0; s < height * width; s++) {
+    sums[s] = (VEC){0};
+  }
+  for (size_t d = 0; d < numeric; d++) {
+    UNROLL for (size_t s = 0; s < height * width; s++) {
+      const VEC gap = F(load)(b + d * TILE + s % width * LANES) - a[s / width][d * step];
+      sums[s] += gap * gap;
+    }
+  }
+  for (size_t d = numeric; d < k->dims; d++) {
+    const VEC mismatch = F(all)(k->mismatch[d - numeric]);
+    UNROLL for (size_t s = 0; s < height * width; s++) {
+      const VEC codes = F(load)(b + d * TILE + s % width * LANES);
+      sums[s] += F(where)((BITS)(codes != a[s / width][d * step]), mismatch);
+    }
+  }
+  if (k->family == KERNEL_ENERGY) {
+    UNROLL for (size_t s = 0; s < height * width; s++) {
+      sums[s] = -F(sqrt)(sums[s]);
+    }
+  }
+  UNROLL for (size_t s = 0; s < height * width; s++) {
+    F(store)(out + s / width * SPAN + s % width * LANES, sums[s]);
+  }
+}
+
+INLINE void F(distance_rows)(const kernel *k, const REAL *const *a, size_t step, size_t height,
+                             const REAL *tiles, size_t columns, size_t width, REAL *out) {
+  for (size_t tile = 0; tile < columns; tile += TILE) {
+    for (size_t j = 0; j < TILE; j += width * LANES) {
+      F(distance_patch)(k, a, step, height, tiles + tile * k->dims + j, width, out + tile + j);
+    }
+  }
+}
+
+INLINE VEC F(matern)(VEC squared, double nu) {
+  const VEC s = F(min)(F(sqrt)(squared * (REAL)(2 * nu)), F(decay_limit)());
+  const REAL linear = nu > 1 ? 1 : 0;
+  const REAL quadratic = nu > 2 ? (REAL)(1.0 / 3) : 0;
+  return (1 + s * (linear + s * quadratic)) * F(decay)(s);
+}
+
+/* Turns a row of squared distances into kernel values. */
+static TARGET void F(radial_profile)(const kernel *k, REAL *row, size_t columns) {
+  const REAL rate = (REAL)(k->parameters[0] * k->parameters[0]);
+  const double shape = k->parameters[1];
+  const kernel_family family = k->family;
+  for (size_t j = 0; j < columns; j += LANES) {
+    const VEC squared = F(load)(row + j) * rate;
+    if (family == KERNEL_GAUSSIAN) {
+      F(store)(row + j, F(decay)(squared * (REAL)0.5));
+    } else if (family == KERNEL_MATERN) {
+      F(store)(row + j, F(matern)(squared, shape));
+    } else if (shape == 0.5) {
+      F(store)(row + j, 1 / F(sqrt)(1 + squared));
+    } else {
+      F(store)(row + j, F(decay)((REAL)shape * F(log)(1 + squared)));
+    }
+  }
+}
+
+static TARGET void F(radial_block)(const kernel *shared, const REAL *const *a, size_t step,
+                                   size_t count, const REAL *tiles, size_t columns, REAL *out) {
+  const kernel k = *shared; /* a copy that stores to `out` cannot alias */
+  if (count == BLOCK_ROWS) {
+    const REAL *const points[BLOCK_ROWS] = {a[0], a[1], a[2], a[3]};
+    F(distance_rows)(&k, points, step, BLOCK_ROWS, tiles, columns, 2, out);
+  } else {
+    for (size_t i = 0; i < count; i++) {
+      const size_t width = 4 * LANES <= TILE ? 4 : 2;
+      F(distance_rows)(&k, a + i, step, 1, tiles, columns, width, out + i * SPAN);
+    }
+  }
+  for (size_t i = 0; k.family != KERNEL_ENERGY && i < count; i++) {
+    F(radial_profile)(shared, out + i * SPAN, columns);
+  }
+}
