@@ -1,3 +1,76 @@
+/* Columns come from R as list(data, first, lookup, rows): see column_view(). */
+#include "columns.h"
 #include "r_calls.h"
 
-const R_CallMethodDef column_calls[] = {CALL_END};
+#include <R_ext/Utils.h>
+#include <string.h>
+
+enum { VIEW_DATA, VIEW_FIRST, VIEW_LOOKUP, VIEW_ROWS };
+
+static void poll_interrupt(void *host, double done) {
+  (void)host;
+  (void)done;
+  R_CheckUserInterrupt();
+}
+
+static const runtime interruptible = {.poll = poll_interrupt, .threads = 1};
+
+static size_t view_rows(SEXP view) {
+  return (size_t)Rf_asReal(VECTOR_ELT(view, VIEW_ROWS));
+}
+
+static column view_column(SEXP view, R_xlen_t j) {
+  SEXP data = VECTOR_ELT(VECTOR_ELT(view, VIEW_DATA), j);
+  SEXP lookup = VECTOR_ELT(VECTOR_ELT(view, VIEW_LOOKUP), j);
+  column c = {.first = (size_t)REAL_RO(VECTOR_ELT(view, VIEW_FIRST))[j],
+              .lookup = Rf_isNull(lookup) ? NULL : REAL_RO(lookup)};
+  if (TYPEOF(data) == REALSXP) {
+    c.type = Rf_inherits(data, "integer64") ? STORED_INT64 : STORED_DOUBLE;
+    c.data = REAL_RO(data);
+  } else {
+    c.type = STORED_INT;
+    c.data = TYPEOF(data) == LGLSXP ? LOGICAL_RO(data) : INTEGER_RO(data);
+  }
+  return c;
+}
+
+/* A matrix with the fields of `moments` down each column. */
+static SEXP view_moments(SEXP view, SEXP weights) {
+  const int count = Rf_length(VECTOR_ELT(view, VIEW_DATA));
+  const int fields = sizeof(moments) / sizeof(double);
+  SEXP result = PROTECT(Rf_allocMatrix(REALSXP, fields, count));
+  for (R_xlen_t j = 0; j < count; j++) {
+    const column c = view_column(view, j);
+    const moments m = column_moments(&interruptible, &c,
+                                     Rf_isNull(weights) ? NULL : REAL_RO(weights), view_rows(view));
+    memcpy(REAL(result) + j * fields, &m, sizeof m);
+  }
+  UNPROTECT(1);
+  return result;
+}
+
+/* The rows of all views, one after the other. Each view has a column for each coordinate. */
+static SEXP encode_views(SEXP views, SEXP centre, SEXP spread, SEXP fill, SEXP marker) {
+  const int dims = Rf_length(centre);
+  size_t rows = 0;
+  for (R_xlen_t v = 0; v < XLENGTH(views); v++) {
+    rows += view_rows(VECTOR_ELT(views, v));
+  }
+  SEXP result = PROTECT(Rf_allocMatrix(REALSXP, dims, (int)rows));
+  coordinate *const coordinates = (coordinate *)R_alloc((size_t)dims, sizeof(coordinate));
+  double *points = REAL(result);
+  for (R_xlen_t v = 0; v < XLENGTH(views); v++) {
+    SEXP view = VECTOR_ELT(views, v);
+    for (int d = 0; d < dims; d++) {
+      coordinates[d] = (coordinate){view_column(view, d), REAL_RO(centre)[d], REAL_RO(spread)[d],
+                                    REAL_RO(fill)[d], LOGICAL_RO(marker)[d]};
+    }
+    encode_rows(&interruptible, coordinates, (size_t)dims, view_rows(view), points);
+    points += (size_t)dims * view_rows(view);
+  }
+  UNPROTECT(1);
+  return result;
+}
+
+const R_CallMethodDef column_calls[] = {CALL_ENTRY(view_moments, 2), CALL_ENTRY(encode_views, 5),
+                                        CALL_END};
