@@ -117,3 +117,10 @@ check_no_dots <- function(...) {
   }
   abort(c("Too many unnamed arguments.", i = "Options must be named, as in `effort = 2`."))
 }
+
+# `absent` is named by the arguments that have no default.
+check_given <- function(absent) {
+  if (any(absent)) {
+    abort("{.arg {names(absent)[absent]}} must be given.")
+  }
+}

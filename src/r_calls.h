@@ -12,5 +12,8 @@
   { NULL, NULL, 0 }
 
 extern const R_CallMethodDef column_calls[];
+extern const R_CallMethodDef product_calls[];
+extern const R_CallMethodDef solver_calls[];
+extern const R_CallMethodDef quantize_calls[];
 
 #endif

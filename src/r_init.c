@@ -1,4 +1,5 @@
 #include "r_calls.h"
+#include "simd.h"
 
 #include <R_ext/Visibility.h>
 
@@ -7,7 +8,12 @@ enum { MAX_CALLS = 64 };
 attribute_visible void R_init_mmdquant(DllInfo *dll);
 
 void R_init_mmdquant(DllInfo *dll) {
-  const R_CallMethodDef *const tables[] = {column_calls};
+  const R_CallMethodDef *const tables[] = {
+      column_calls,
+      product_calls,
+      solver_calls,
+      quantize_calls,
+  };
   R_CallMethodDef all[MAX_CALLS + 1] = {CALL_END};
   size_t count = 0;
   for (size_t t = 0; t < sizeof tables / sizeof tables[0]; t++) {
@@ -18,4 +24,6 @@ void R_init_mmdquant(DllInfo *dll) {
   R_registerRoutines(dll, NULL, all, NULL, NULL);
   R_useDynamicSymbols(dll, FALSE);
   R_forceSymbols(dll, TRUE);
+  runtime_init();
+  simd = simd_available(0);
 }

@@ -32,8 +32,7 @@ features features_create(const runtime *rt, const kernel *k, size_t points, bool
   features f = {.k = k, .favour_tail = favour_tail};
   const size_t numeric = numeric_dims(&f);
   f.cells = is_sliced(&f) ? smaller(MAX_CELLS, larger(MIN_CELLS, points / 2)) : 2;
-  f.first_level = ALLOCATE(rt, size_t, k->coded + 1);
-  memset(f.first_level, 0, (k->coded + 1) * sizeof(size_t));
+  f.first_level = ZEROS(rt, size_t, k->coded + 1);
   double squared_radius = DBL_MIN;
   for (size_t row = 0; row < k->rows; row++) {
     const double *const point = kernel_point(k, (int)row);

@@ -22,6 +22,8 @@ size_t runtime_threads(size_t wanted);
 
 void *runtime_allocate(const runtime *rt, size_t count, size_t size);
 #define ALLOCATE(rt, type, count) ((type *)runtime_allocate(rt, count, sizeof(type)))
+void *runtime_zeros(const runtime *rt, size_t count, size_t size);
+#define ZEROS(rt, type, count) ((type *)runtime_zeros(rt, count, sizeof(type)))
 
 void runtime_poll(const runtime *rt, double done);
 runtime runtime_part(const runtime *rt, double from, double to);
@@ -47,4 +49,6 @@ static inline double fraction(size_t part, size_t whole) {
   return (double)part / (double)whole;
 }
 
+extern double TUNE[64];
+#define TU(i, d) (TUNE[i] != 0 ? TUNE[i] : (d))
 #endif

@@ -38,11 +38,12 @@ typedef struct {
                         size_t length);
 
   /* Each lane's minimum of terms[0] + terms[1] - terms[2] - factor * terms[3] - level. The
-   * position, below TAG_RANGE, replaces the last bits of the value, so one minimum finds both. */
-  void (*lowest)(const double *const *terms, double factor, double level, size_t length,
-                 double *lanes);
-  void (*rough_lowest)(const float *const *terms, float factor, float level, size_t length,
-                       float *lanes);
+   * position, counted from `first` and below TAG_RANGE, replaces the last bits of the value, so one
+   * minimum finds both. A call whose `first` is not 0 goes on from the minima in `lanes`. */
+  void (*lowest)(const double *const *terms, double factor, double level, size_t first,
+                 size_t length, double *lanes);
+  void (*rough_lowest)(const float *const *terms, float factor, float level, size_t first,
+                       size_t length, float *lanes);
 
   double (*dot)(const double *a, const double *b, size_t length);
   /* The sum of values - shift clipped to [0, cap], and how many lie strictly inside. */

@@ -62,20 +62,21 @@ static TARGET void F(combine)(REAL *sum, const REAL *const *rows, const REAL *fa
 }
 
 /* Reads whole vectors, so each of `terms` needs MAX_LANES readable values past `length`. */
-static TARGET void F(lowest)(const REAL *const *terms, REAL factor, REAL level, size_t length,
-                             REAL *lanes) {
+static TARGET void F(lowest)(const REAL *const *terms, REAL factor, REAL level, size_t first,
+                             size_t length, REAL *lanes) {
   static const WORD positions[MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   const REAL *const term[] = {terms[0], terms[1], terms[2], terms[3]};
   const VEC none = F(all)(BARRED);
-  VEC least = none;
+  VEC least = first == 0 ? none : F(load)(lanes);
   BITS tags;
   memcpy(&tags, positions, sizeof tags);
+  tags += (WORD)first;
   for (size_t j = 0; j < length; j += LANES) {
     const VEC value = (F(load)(term[0] + j) - F(load)(term[2] + j) - level) +
                       (F(load)(term[1] + j) - factor * F(load)(term[3] + j));
     BITS tagged = ((BITS)value & ~(WORD)(TAG_RANGE - 1)) | tags;
     if (j + LANES > length) {
-      const BITS inside = (BITS)(tags < (WORD)length);
+      const BITS inside = (BITS)(tags < (WORD)(first + length));
       tagged = (inside & tagged) | (~inside & (BITS)none);
     }
     least = F(min)(least, (VEC)tagged);

@@ -1,0 +1,47 @@
+#' Expert settings
+#'
+#' Every `NULL` stands for a value that suits the problem.
+#'
+#' @param ... Nothing: every setting must be named in full.
+#' @param lambda1 A numeric vector: the grid of penalties that make the weights sparse, in the
+#'   units of the squared MMD. In [mmd_quantize()], `numeric(0)` switches the path off.
+#' @param ratio A number, at least 0: `lambda2 = ratio * lambda1` along the grid.
+#' @param features A whole number: the random features or slices that each iteration of the
+#'   stochastic solver draws.
+#' @param max_iter A whole number: the most iterations for each value of `lambda1`.
+#' @param tol A number, at least 0: the residual at which the solver stops.
+#' @param threads A whole number: the most threads to use. It never changes a result. The default
+#'   is 2, or `options(mmdquant.threads = )`. `OMP_THREAD_LIMIT` and the number of processors cap
+#'   it, and a forked process uses one.
+#' @param progress `TRUE` or `FALSE`: show a progress bar during long calls? By default it shows at
+#'   the console, and not in scripts or knitted reports.
+#' @return A list of class `mmd_control`.
+#' @examples
+#' set.seed(1)
+#' mmd_quantize(faithful, 10, control = mmd_control(threads = 1))
+#' @export
+mmd_control <- function(..., lambda1 = NULL, ratio = NULL, features = NULL, max_iter = NULL,
+                        tol = NULL, threads = getOption("mmdquant.threads", 2L), progress = NULL) {
+  check_no_dots(...)
+  if (!is.null(lambda1) && !identical(lambda1, numeric(0))) {
+    lambda1 <- check_finite_vector(lambda1, "lambda1", min = 0)
+  }
+  structure(list(
+    lambda1 = lambda1,
+    ratio = if (!is.null(ratio)) check_number(ratio, "ratio", min = 0),
+    features = if (!is.null(features)) check_count(features, "features", max = 1e6),
+    max_iter = if (!is.null(max_iter)) check_count(max_iter, "max_iter"),
+    tol = if (!is.null(tol)) check_number(tol, "tol", min = 0),
+    threads = check_count(threads %||% 2L, "threads"),
+    progress = if (!is.null(progress)) check_flag(progress, "progress")
+  ), class = "mmd_control")
+}
+
+`%||%` <- function(value, default) if (is.null(value)) default else value
+
+check_control <- function(control) {
+  if (!inherits(control, "mmd_control")) {
+    abort(c("{.arg control} must come from {.fn mmd_control}.", x = "It is {describe(control)}."))
+  }
+  do.call(mmd_control, unclass(control), quote = TRUE)
+}

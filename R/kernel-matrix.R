@@ -1,0 +1,46 @@
+#' The Gram matrix
+#'
+#' Kernel values between the rows of two tables, as they stand: no column is scaled. Nothing else
+#' in the package needs this matrix.
+#'
+#' @param x,y Tables with the same columns (see [mmdquant-tables]), or lists of objects for
+#'   [kernel_function()]. The result may have at most 2^28 values (2 GB).
+#' @param kernel A [kernel][kernels]. A median bandwidth is that of `y`. For tables that are not
+#'   all numbers, the energy kernel's origin is the centre of `y`'s numeric columns.
+#' @return A numeric matrix with a row for each row of `x` and a column for each row of `y`.
+#' @examples
+#' kernel_matrix(1:3, kernel = kernel_gaussian(1))
+#' @export
+kernel_matrix <- function(x, y = x, kernel = kernel_energy()) {
+  kernel <- check_kernel(kernel)
+  if (kernel$name == "precomputed") {
+    return(lookup_space(x, kernel)$stored)
+  }
+  if (as.double(NROW(x)) * NROW(y) > 2^28) {
+    abort(c(
+      "The Gram matrix of {.arg x} and {.arg y} would have more than 2^28 values.",
+      i = "Use fewer rows. {.fn mmd} and {.fn mmd_quantize} never store it."
+    ), "size")
+  }
+  if (kernel$name == "function") {
+    return(function_block(kernel$f, x, y))
+  }
+  x_rows <- seq_len(NROW(x))
+  y_rows <- NROW(x) + seq_len(NROW(y))
+  space <- if (is.null(kernel$factors) && all_numbers(x, "x") && all_numbers(y, "y")) {
+    values <- join_coordinates(x, y, c("x", "y"), raw_coordinates)
+    unit <- power_of_two(max(abs(values)))
+    radial_space(list(values = values / unit, mismatch = numeric(), unit = unit), kernel, NULL, y_rows)
+  } else {
+    pair_space(x, y, kernel, NULL, FALSE, c("x", "y"))
+  }
+  gram <- space_gram(space, x_rows, y_rows)
+  if (kernel$name != "energy") {
+    return(gram)
+  }
+  numeric <- seq_len(nrow(space$values) - length(space$mismatch))
+  norms <- sqrt(colSums(space$values[numeric, , drop = FALSE]^2) + sum(space$mismatch) / 2)
+  (outer(norms[x_rows], norms[y_rows], `+`) + gram) * space$unit
+}
+
+all_numbers <- function(x, arg) all(read_table(x, arg)$kind == "number") && !anyNA(x)

@@ -1,0 +1,67 @@
+#' Pick the n rows that best represent a table
+#'
+#' Finds `n` distinct, equally weighted rows of `x` whose distribution is as close as it can get,
+#' in maximum mean discrepancy ([mmd()]), to that of all rows. The problem is NP-hard, so no global
+#' minimum is promised.
+#'
+#' @param x A vector, matrix or data frame with a row for each point: see [mmdquant-tables]. Some
+#'   [kernels] also take a [dist] object, a Gram matrix or a list.
+#' @param n A whole number: how many rows to pick.
+#' @param kernel A [kernel][kernels].
+#' @param ... Nothing: the options that follow must be named in full.
+#' @param method A string. `"prox"` runs the lambda path with exact gradients and then the
+#'   post-treatment. `"stochastic"` runs it with random features. `"greedy"` is the plain baseline:
+#'   it takes one best row after another, always from the whole table, so its time grows with the
+#'   square of the number of rows.
+#' @param weights A numeric vector with a value of at least 0 for each row, or `NULL` for equal
+#'   weights. They say how much each row counts in the distribution to match.
+#' @param scale `TRUE` or `FALSE`: standardise the columns, as [scale()] does? Kernels with a fixed
+#'   domain ignore it.
+#' @param effort A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
+#'   and 10 is close to the best. It counts work, never seconds, so `set.seed()` fixes the result.
+#' @param control Expert settings, from [mmd_control()].
+#' @return A list of class `mmd_quantization`, with these fields:
+#' * `indices`: `n` distinct row numbers of `x`, increasing; for `"greedy"`, in the order chosen.
+#' * `points`: those rows, in the class and units of `x`.
+#' * `weights`: `1 / n` for each.
+#' * `mmd`, `mmd_se`: the MMD to the whole table, and its standard error, which is 0 unless the
+#'   table is so large that the MMD is estimated.
+#' * `equivalent_n`: how many independent draws from the table would match it as well, on average.
+#' * `stages`: a data frame with the `mmd` after each `stage` and the `seconds` that it took.
+#' * `kernel`, `method`, `rows`: the kernel with the bandwidth used, the method, and the number of
+#'   rows of `x`.
+#' @examples
+#' set.seed(1)
+#' q <- mmd_quantize(quakes, 100)
+#' q
+#' head(q$points)
+#' @export
+mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
+                         method = c("prox", "stochastic", "greedy"), weights = NULL, scale = TRUE,
+                         effort = 1, control = mmd_control()) {
+  check_given(c(x = missing(x), n = missing(n)))
+  check_no_dots(...)
+  kernel <- check_kernel(kernel)
+  method <- check_choice(method, "method", c("prox", "stochastic", "greedy"))
+  scale <- check_flag(scale, "scale")
+  effort <- check_effort(effort)
+  control <- check_control(control)
+  weights <- check_weights(weights, "weights", count_rows(x))
+  space <- as_space(x, kernel, weights, scale)
+  request <- new_request(check_size(n, space$rows), weights)
+  host <- new_host(control, "Picking rows")
+  new_quantization(run_engine(space, request, method, effort, control, host), x, space, method)
+}
+
+check_effort <- function(effort) check_number(effort, "effort", min = 0, max = 1000)
+
+check_size <- function(n, rows) {
+  n <- check_count(n, "n")
+  if (n > rows) {
+    abort(c(
+      "{.arg n} must be at most the number of rows, since no row is picked twice.",
+      x = "It is {plain_number(n)}, and there {?is/are} {rows} row{?s}."
+    ))
+  }
+  n
+}

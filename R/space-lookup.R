@@ -1,0 +1,193 @@
+# Spaces whose kernel values come from the user: a Gram matrix, distances, or a function.
+
+# A user's function is called once for a Gram matrix of up to this many rows, else in blocks.
+stored_function_rows <- 2000L
+
+lookup_space <- function(x, kernel, weights = NULL, scale = FALSE, arg = "x") {
+  if (inherits(x, "dist")) {
+    return(distance_space(x, kernel, arg))
+  }
+  if (kernel$name == "function") {
+    return(function_space(x, kernel, weights, scale))
+  }
+  gram <- if (is.data.frame(x)) as.matrix(x) else x
+  if (!is.matrix(gram) || !is.numeric(gram) || nrow(gram) != ncol(gram) || nrow(gram) == 0L) {
+    abort(c(
+      "With {.fn kernel_precomputed}, {.arg {arg}} must be a square numeric matrix.",
+      x = "It is {describe(x)}, with {NROW(x)} row{?s} and {NCOL(x)} column{?s}."
+    ))
+  }
+  gram_space(gram, kernel, cli::format_inline("{.arg {arg}}"))
+}
+
+power_of_two <- function(size) if (size > 0) 2^min(max(ceiling(log2(size)), -1000), 1023) else 1
+
+stored_space <- function(stored, rows, offset, size, kernel, sign = 1) {
+  if (!is.double(stored)) {
+    storage.mode(stored) <- "double"
+  }
+  unit <- power_of_two(size)
+  list(
+    family = families[["lookup"]], rows = rows, stored = stored, offset = offset,
+    gain = sign / unit, unit = unit, kernel = kernel
+  )
+}
+
+distance_space <- function(x, kernel, arg) {
+  rows <- count_rows(x)
+  if (kernel$name != "energy") {
+    abort(c(
+      "A {.cls dist} object as {.arg {arg}} needs {.fn kernel_energy}.",
+      i = "For another kernel, turn the distances into a Gram matrix for {.fn kernel_precomputed}."
+    ))
+  }
+  if (!is.numeric(x) || !is_number(rows) || rows < 1 || length(x) != choose(rows, 2) || is.matrix(x)) {
+    abort(c("{.arg {arg}} is not a valid {.cls dist} object.", i = "Make it with {.fn as.dist}."))
+  }
+  largest <- max(x, 0)
+  if (!is.finite(largest) || min(x, 0) < 0) {
+    at <- which(!is.finite(x) | x < 0)[1]
+    ends <- c(0, cumsum(rows - seq_len(rows)))
+    pair <- findInterval(at - 1, ends)
+    pair <- c(pair, pair + at - ends[pair])
+    abort(c(
+      "Every distance in {.arg {arg}} must be finite and at least 0.",
+      x = "The one between rows {pair[1]} and {pair[2]} is {x[at]}."
+    ))
+  }
+  stored_space(x, rows, 0, largest, kernel, sign = -1)
+}
+
+gram_space <- function(gram, kernel, source) {
+  if (!is.finite(min(gram)) || !is.finite(max(gram))) {
+    at <- arrayInd(which(!is.finite(gram))[1], dim(gram))
+    abort(c(
+      "Every value of {source} must be finite.",
+      x = "Row {at[1]} has {gram[at]} in column {at[2]}."
+    ))
+  }
+  check_gram(gram, source)
+  offset <- min(gram) / 2 + max(gram) / 2
+  stored_space(gram, nrow(gram), offset, max(gram) - offset, kernel)
+}
+
+# A few columns at a time, so that a large matrix is never copied.
+check_gram <- function(gram, source) {
+  slack <- 1e-7 * max(max(gram), -min(gram))
+  half_diagonal <- diag(gram, names = FALSE) / 2
+  for (columns in split(seq_len(ncol(gram)), seq_len(ncol(gram)) %/% 128L)) {
+    part <- gram[, columns, drop = FALSE] + 0
+    at <- which(abs(part - t(gram[columns, , drop = FALSE])) > slack, arr.ind = TRUE)
+    if (nrow(at) > 0L) {
+      abort(c(
+        "{source} must be symmetric.",
+        x = "It differs from its transpose in row {at[1, 1]}, column {columns[at[1, 2]]}.",
+        i = "If rounding is the cause, average it with its transpose."
+      ))
+    }
+    at <- which(part > outer(half_diagonal, half_diagonal[columns] + slack, `+`), arr.ind = TRUE)
+    if (nrow(at) > 0L) {
+      abort(c(
+        "{source} must be positive semi-definite.",
+        x = "Rows {at[1, 1]} and {columns[at[1, 2]]} are more like each other than themselves.",
+        i = "If these are distances, pass them through {.fn as.dist}, with the default kernel."
+      ))
+    }
+  }
+}
+
+function_space <- function(x, kernel, weights, scale, target_rows = seq_len(NROW(x))) {
+  rows <- NROW(x)
+  if (rows == 0L || !(is.atomic(x) || is.list(x)) || length(dim(x)) > 2L) {
+    abort(c(
+      "{.arg x} must be a table, a vector or a list, and not empty.",
+      x = "It is {describe(x)}."
+    ))
+  }
+  objects <- if (scale) standardise_objects(x, weights, target_rows) else x
+  block <- function(a, b) function_block(kernel$f, take_rows(objects, a), take_rows(objects, b))
+  sample <- spread_rows(rows, if (rows > stored_function_rows) 200L else rows)
+  space <- gram_space(block(sample, sample), kernel, "The result of `f`")
+  if (length(sample) < rows) {
+    space$rows <- rows
+    space$stored <- NULL
+    space$callback <- function(a, b) (block(a, b) - space$offset) * space$gain
+  }
+  space
+}
+
+function_block <- function(f, a, b) {
+  values <- call_user(f, "f", a, b)
+  shape <- c(NROW(a), NROW(b))
+  fits <- if (is.null(dim(values))) min(shape) == 1L else identical(dim(values), shape)
+  if (!(is.numeric(values) || is.logical(values)) || !fits || length(values) != prod(shape)) {
+    abort(c(
+      "{.arg f} must return a numeric matrix with a row for each of `a` and a column for each of
+       `b`.",
+      x = "For {shape[1]} and {shape[2]} of them it returned {describe(values)}."
+    ), "callback")
+  }
+  if (!all(is.finite(values))) {
+    abort(c(
+      "{.arg f} must return finite values.",
+      x = "It returned {values[!is.finite(values)][1]}."
+    ), "callback")
+  }
+  matrix(as.double(values), shape[1])
+}
+
+# Plain numbers are scaled where they stand, so that the user's function finds its own columns.
+standardise_objects <- function(x, weights, target_rows) {
+  if (is.data.frame(x)) {
+    x[] <- lapply(x, standardise_objects, weights, target_rows)
+  } else if (is.numeric(x) && is.matrix(x)) {
+    x[] <- apply(unclass(x), 2L, standardise_objects, weights, target_rows)
+  } else if (is.numeric(x) && !is.object(x)) {
+    m <- summarise_table(read_table(x[target_rows], "x"), weights)$moments
+    x <- (x - m$centre) / (if (m$spread > 0) m$spread * sqrt(m$count / (m$count - 1)) else 1)
+  }
+  x
+}
+
+join_objects <- function(x, target, args) {
+  tabular <- c(length(dim(x)), length(dim(target))) == 2L
+  joined <- if (tabular[1] == tabular[2] && NCOL(x) == NCOL(target) && is.list(x) == is.list(target)) {
+    tryCatch(if (tabular[1]) rbind(x, target) else c(x, target), error = function(cause) NULL)
+  }
+  if (min(NROW(x), NROW(target)) == 0L || NROW(joined) != NROW(x) + NROW(target)) {
+    abort(c(
+      "{.arg {args[1]}} and {.arg {args[2]}} must be of one kind, and not empty.",
+      i = "Give two lists, two vectors, or two tables with the same columns."
+    ))
+  }
+  joined
+}
+
+# Which rows of a Gram matrix or of distances `x` stands for: their numbers, or those rows.
+stored_rows <- function(x, target) {
+  rows <- count_rows(target)
+  if (length(dim(x)) == 2L && ncol(x) == rows && nrow(x) > 0L) {
+    x <- as.matrix(x)
+    full <- as.matrix(target)
+    x <- vapply(seq_len(nrow(x)), function(i) {
+      peak <- c(which.max(x[i, ]), 1L)[1]
+      Find(function(j) identical(full[j, ] == x[i, ], full[j, ] == full[j, ]),
+        which(full[, peak] == x[i, peak]),
+        nomatch = NA_integer_
+      )
+    }, 0L)
+  }
+  if (!is.numeric(x) || is.object(x) || length(dim(x)) > 1L || length(x) == 0L || !all(x %in% seq_len(rows))) {
+    abort(c(
+      "With a Gram matrix or distances as {.arg target}, {.arg x} must say which rows are meant.",
+      i = "Give row numbers from 1 to {rows}, or those rows of the matrix."
+    ))
+  }
+  as.integer(x)
+}
+
+take_distances <- function(x, space, rows) {
+  labels <- attr(x, "Labels")[rows] %||% rows
+  distances <- space_gram(space, rows) / space$gain
+  stats::as.dist(structure(distances, dimnames = list(labels, labels)))
+}

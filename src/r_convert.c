@@ -1,0 +1,158 @@
+#include "r_convert.h"
+
+#include "lookup.h"
+
+#include <R_ext/Utils.h>
+#include <stdlib.h>
+#include <string.h>
+
+SEXP field(SEXP list, const char *name) {
+  SEXP names = Rf_getAttrib(list, R_NamesSymbol);
+  for (R_xlen_t i = 0; i < Rf_xlength(names); i++) {
+    if (strcmp(CHAR(STRING_ELT(names, i)), name) == 0) {
+      return VECTOR_ELT(list, i);
+    }
+  }
+  return R_NilValue;
+}
+
+double number_field(SEXP list, const char *name) {
+  const double value = Rf_asReal(field(list, name));
+  if (ISNAN(value)) {
+    Rf_error("Internal error: `%s` is not a number.", name);
+  }
+  return value;
+}
+
+size_t count_field(SEXP list, const char *name) {
+  return (size_t)number_field(list, name);
+}
+
+const double *as_doubles(SEXP vector, size_t length) {
+  if (Rf_isNull(vector)) {
+    return NULL;
+  }
+  if (!Rf_isReal(vector) || (size_t)Rf_xlength(vector) != length) {
+    Rf_error("Internal error: a vector has the wrong type or length.");
+  }
+  return REAL_RO(vector);
+}
+
+typedef struct {
+  SEXP progress;
+  double reported;
+} reporter;
+
+static void *allocate_in_r(size_t bytes) {
+  return R_alloc(bytes, 1);
+}
+
+static void poll_r(void *host, double done) {
+  reporter *const r = host;
+  R_CheckUserInterrupt();
+  if (!Rf_isNull(r->progress) && runtime_seconds() > r->reported + 0.1) {
+    SEXP share = PROTECT(Rf_ScalarReal(done));
+    Rf_eval(PROTECT(Rf_lang2(r->progress, share)), R_BaseEnv);
+    UNPROTECT(2);
+    r->reported = runtime_seconds();
+  }
+}
+
+runtime as_runtime(SEXP host) {
+  runtime rt = {allocate_in_r, poll_r, NULL, runtime_threads(count_field(host, "threads")), 0, 1};
+  reporter *const r = ALLOCATE(&rt, reporter, 1);
+  *r = (reporter){field(host, "progress"), runtime_seconds()};
+  rt.host = r;
+  for (int i = 0; i < 64; i++) {
+    char name[8] = {'T', (char)('0' + i / 10), (char)('0' + i % 10), 0};
+    TUNE[i] = getenv(name) ? atof(getenv(name)) : 0;
+  }
+  return rt;
+}
+
+static SEXP new_row_numbers(const int *rows, size_t count) {
+  SEXP numbers = Rf_allocVector(INTSXP, (R_xlen_t)count);
+  for (size_t i = 0; i < count; i++) {
+    INTEGER(numbers)[i] = rows[i] + 1;
+  }
+  return numbers;
+}
+
+static void lookup_in_r(const void *source, const int *a, size_t a_count, const int *b,
+                        size_t b_count, double *out) {
+  SEXP columns = PROTECT(new_row_numbers(b, b_count));
+  SEXP rows = PROTECT(new_row_numbers(a, a_count));
+  SEXP call = PROTECT(Rf_lang3(*(const SEXP *)source, columns, rows));
+  const double *const values = as_doubles(PROTECT(Rf_eval(call, R_BaseEnv)), a_count * b_count);
+  for (size_t i = 0; i < a_count; i++) {
+    memcpy(out + i * SPAN, values + i * b_count, b_count * sizeof(double));
+  }
+  UNPROTECT(4);
+}
+
+static void set_lookup(runtime *rt, SEXP space, kernel *k) {
+  SEXP stored = field(space, "stored");
+  if (Rf_isNull(stored)) {
+    SEXP *const callback = ALLOCATE(rt, SEXP, 1);
+    *callback = field(space, "callback");
+    k->lookup = lookup_in_r;
+    k->source = callback;
+    rt->threads = 1;
+    return;
+  }
+  const bool square = Rf_isMatrix(stored);
+  stored_kernel *const source = ALLOCATE(rt, stored_kernel, 1);
+  *source =
+      (stored_kernel){as_doubles(stored, square ? k->rows * k->rows : k->rows * (k->rows - 1) / 2),
+                      k->rows, number_field(space, "offset"), number_field(space, "gain")};
+  k->lookup = square ? lookup_square : lookup_triangle;
+  k->source = source;
+}
+
+kernel as_kernel(runtime *rt, SEXP space) {
+  kernel k = {.family = (kernel_family)count_field(space, "family"),
+              .rows = count_field(space, "rows")};
+  if (k.family == KERNEL_LOOKUP) {
+    set_lookup(rt, space, &k);
+    return k;
+  }
+  k.dims = (size_t)Rf_nrows(field(space, "values"));
+  k.points = as_doubles(field(space, "values"), k.dims * k.rows);
+  k.coded = (size_t)Rf_xlength(field(space, "mismatch"));
+  k.mismatch = as_doubles(field(space, "mismatch"), k.coded);
+  k.parameters = as_doubles(field(space, "parameters"), k.family == KERNEL_PRODUCT ? 5 : 2);
+  return k;
+}
+
+rng as_stream(SEXP seed) {
+  return rng_child((rng){(uint64_t)Rf_asInteger(seed)}, 0);
+}
+
+measure as_measure(const runtime *rt, const kernel *k, SEXP rows, SEXP weights) {
+  const size_t count = Rf_isNull(rows) ? k->rows : (size_t)Rf_xlength(rows);
+  int *const from_zero = Rf_isNull(rows) ? NULL : ALLOCATE(rt, int, count);
+  for (size_t i = 0; from_zero && i < count; i++) {
+    const int row = INTEGER_ELT(rows, (R_xlen_t)i);
+    if (row < 1 || (size_t)row > k->rows) {
+      Rf_error("Internal error: a row number is out of range.");
+    }
+    from_zero[i] = row - 1;
+  }
+  return (measure){from_zero, as_doubles(weights, count), count,
+                   Rf_isNull(weights) ? fraction(1, larger(1, count)) : 1};
+}
+
+panel as_panel(const runtime *rt, const kernel *k, SEXP rows) {
+  const measure m = as_measure(rt, k, rows, R_NilValue);
+  panel p = panel_create(rt, k, m.count, EXACT);
+  panel_fill(&p, k, m.rows, m.count);
+  return p;
+}
+
+SEXP new_zeros(size_t length) {
+  SEXP zeros = Rf_allocVector(REALSXP, (R_xlen_t)length);
+  for (size_t i = 0; i < length; i++) {
+    REAL(zeros)[i] = 0;
+  }
+  return zeros;
+}

@@ -1,0 +1,29 @@
+/* R objects as the core's types. The R functions have checked the user's input, so a failure here
+ * is a broken invariant. */
+#ifndef MMDQUANT_R_CONVERT_H
+#define MMDQUANT_R_CONVERT_H
+
+#include "products.h"
+#include "r_calls.h"
+#include "rng.h"
+
+/* The element of a named list, or NULL. */
+SEXP field(SEXP list, const char *name);
+double number_field(SEXP list, const char *name);
+size_t count_field(SEXP list, const char *name);
+/* NULL for NULL. */
+const double *as_doubles(SEXP vector, size_t length);
+
+/* `host` has the thread count and a progress function or NULL. */
+runtime as_runtime(SEXP host);
+/* It keeps a kernel that calls R on one thread. */
+kernel as_kernel(runtime *rt, SEXP space);
+rng as_stream(SEXP seed);
+
+/* NULL `rows` stands for all rows, and NULL `weights` for equal weights that sum to 1. */
+measure as_measure(const runtime *rt, const kernel *k, SEXP rows, SEXP weights);
+panel as_panel(const runtime *rt, const kernel *k, SEXP rows);
+
+SEXP new_zeros(size_t length);
+
+#endif

@@ -1,0 +1,115 @@
+/* Entry points for kernel values and products with the Gram matrix. */
+#include "r_convert.h"
+#include "random_features.h"
+
+#include <string.h>
+
+static SEXP gram(SEXP space, SEXP rows, SEXP columns, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const panel down = as_panel(&rt, &k, rows);
+  const panel across = as_panel(&rt, &k, columns);
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, (int)down.count, (int)across.count));
+  fill_gram(&rt, &k, across.rows, across.count, &down, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+static SEXP diagonal(SEXP space, SEXP rows, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const panel at = as_panel(&rt, &k, rows);
+  panel tile = panel_create(&rt, &k, BLOCK_ROWS, EXACT);
+  SEXP out = PROTECT(new_zeros(at.count));
+  kernel_diagonal(&k, at.rows, at.count, &tile, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+static SEXP product(SEXP space, SEXP rows, SEXP weights, SEXP at_rows, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const measure m = as_measure(&rt, &k, rows, weights);
+  const panel at = as_panel(&rt, &k, at_rows);
+  SEXP out = PROTECT(new_zeros(at.count));
+  add_product(&rt, &k, &m, &at, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+static SEXP self_product(SEXP space, SEXP rows, SEXP weights, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const measure m = as_measure(&rt, &k, rows, weights);
+  const panel at = as_panel(&rt, &k, rows);
+  double *const each = ALLOCATE(&rt, double, m.count);
+  for (size_t i = 0; i < m.count; i++) {
+    each[i] = measure_weight(&m, i);
+  }
+  double *const scratch = ALLOCATE(&rt, double, self_product_scratch(at.count));
+  SEXP out = PROTECT(new_zeros(at.count));
+  add_self_product(&rt, &k, each, &at, scratch, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+/* Independent estimates, one a row, of the squared MMD from the first of `measures` to each of the
+ * others. A measure is a list of `rows` and `weights`. */
+static SEXP estimates(SEXP space, SEXP measures, SEXP batches, SEXP seed, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const size_t count = (size_t)Rf_xlength(measures);
+  const size_t rounds = (size_t)Rf_asInteger(batches);
+  measure *const m = ALLOCATE(&rt, measure, count);
+  for (size_t i = 0; i < count; i++) {
+    SEXP one = VECTOR_ELT(measures, (R_xlen_t)i);
+    m[i] = as_measure(&rt, &k, field(one, "rows"), field(one, "weights"));
+  }
+  m[0].scale = -m[0].scale;
+  rng stream = as_stream(seed);
+  features basis = features_create(&rt, &k, k.rows, true);
+  const size_t size = features_sketch_size(&basis);
+  double *const target = ALLOCATE(&rt, double, size);
+  double *const sketch = ALLOCATE(&rt, double, size);
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, (int)(rounds * MAX_GROUPS), (int)count - 1));
+  for (size_t round = 0; round < rounds; round++) {
+    const runtime part = runtime_part(&rt, fraction(round, rounds), fraction(round + 1, rounds));
+    const runtime after = runtime_part(&part, 1, 1);
+    features_draw(&basis, MAX_GROUPS, &stream);
+    memset(target, 0, size * sizeof(double));
+    features_add(&part, &basis, m, target);
+    for (size_t i = 1; i < count; i++) {
+      memcpy(sketch, target, size * sizeof(double));
+      features_add(&after, &basis, m + i, sketch);
+      features_norms(&basis, sketch, REAL(out) + ((i - 1) * rounds + round) * MAX_GROUPS);
+    }
+  }
+  UNPROTECT(1);
+  return out;
+}
+
+/* Switches to the instruction set of that `name`, if any, and returns those that could be used. */
+static SEXP instruction_sets(SEXP name) {
+  size_t count = 0;
+  while (simd_available(count)) {
+    count++;
+  }
+  SEXP names = PROTECT(Rf_allocVector(STRSXP, (R_xlen_t)count));
+  for (size_t rank = 0; rank < count; rank++) {
+    const simd_table *const table = simd_available(rank);
+    SET_STRING_ELT(names, (R_xlen_t)rank, Rf_mkChar(table->name));
+    if (!Rf_isNull(name) && strcmp(CHAR(Rf_asChar(name)), table->name) == 0) {
+      simd = table;
+    }
+  }
+  UNPROTECT(1);
+  return names;
+}
+
+const R_CallMethodDef product_calls[] = {CALL_ENTRY(gram, 4),
+                                         CALL_ENTRY(diagonal, 3),
+                                         CALL_ENTRY(product, 5),
+                                         CALL_ENTRY(self_product, 4),
+                                         CALL_ENTRY(estimates, 5),
+                                         CALL_ENTRY(instruction_sets, 1),
+                                         CALL_END};

@@ -1,0 +1,89 @@
+/* Entry points for the proximal operators and the solvers of the relaxed problem. */
+#include "descent.h"
+#include "r_convert.h"
+
+#include <string.h>
+
+static SEXP copy_of(SEXP values) {
+  const size_t size = (size_t)Rf_xlength(values);
+  SEXP copy = PROTECT(new_zeros(size));
+  memcpy(REAL(copy), as_doubles(values, size), size * sizeof(double));
+  UNPROTECT(1);
+  return copy;
+}
+
+/* A NULL `cap` leaves the simplex out. */
+static SEXP prox(SEXP values, SEXP lambda, SEXP cap, SEXP host) {
+  const runtime rt = as_runtime(host);
+  const size_t size = (size_t)Rf_xlength(values);
+  prox_workspace work = prox_create(&rt, size);
+  SEXP out = PROTECT(copy_of(values));
+  if (Rf_isNull(cap)) {
+    prox_clustered(REAL(out), size, Rf_asReal(lambda), &work);
+  } else {
+    const simplex set = {size, Rf_asReal(cap), 1};
+    prox_combined(REAL(out), &set, Rf_asReal(lambda), &work);
+  }
+  UNPROTECT(1);
+  return out;
+}
+
+/* With `features` the slope is Algorithm 2's, around the `target` weights. Otherwise it is exact,
+ * from the `embedding`, and from the `gram` matrix if there is one. */
+static gradient as_gradient(const runtime *rt, const kernel *k, SEXP relaxed) {
+  const size_t size = k->rows;
+  if (!Rf_isNull(field(relaxed, "features"))) {
+    const features basis = features_create(rt, k, size, false);
+    stochastic_state *const s = ALLOCATE(rt, stochastic_state, 1);
+    *s = stochastic_create(rt, &basis, count_field(relaxed, "features"), size);
+    s->stream = as_stream(field(relaxed, "seed"));
+    s->size = size;
+    s->anchor = as_doubles(field(relaxed, "target"), size);
+    return stochastic_gradient(s);
+  }
+  const double *const embedding = as_doubles(field(relaxed, "embedding"), size);
+  if (!Rf_isNull(field(relaxed, "gram"))) {
+    dense_state *const s = ALLOCATE(rt, dense_state, 1);
+    *s = (dense_state){size, as_doubles(field(relaxed, "gram"), size * size), embedding};
+    return dense_gradient(s);
+  }
+  matrix_free_state *const s = ALLOCATE(rt, matrix_free_state, 1);
+  *s = (matrix_free_state){k, as_panel(rt, k, R_NilValue), embedding};
+  return matrix_free_gradient(s);
+}
+
+static SEXP slope(SEXP space, SEXP relaxed, SEXP weights, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const gradient g = as_gradient(&rt, &k, relaxed);
+  SEXP out = PROTECT(new_zeros(k.rows));
+  g.compute(&rt, g.state, as_doubles(weights, k.rows), REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+static SEXP descent(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const descent_problem problem = {.slope = as_gradient(&rt, &k, relaxed),
+                                   .set = {k.rows, number_field(settings, "cap"), 1},
+                                   .lambda1 = number_field(settings, "lambda1"),
+                                   .lambda2 = number_field(settings, "lambda2"),
+                                   .max_iterations = count_field(settings, "max_iter"),
+                                   .tolerance = number_field(settings, "tol")};
+  descent_workspace work = descent_create(&rt, k.rows);
+  const char *names[] = {"weights", "iterations", "residual", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  SEXP weights = SET_VECTOR_ELT(out, 0, new_zeros(k.rows));
+  memcpy(REAL(weights), as_doubles(start, k.rows), k.rows * sizeof(double));
+  const descent_report report =
+      (Rf_isNull(field(relaxed, "features")) ? descend : descend_stochastic)(&rt, &problem, &work,
+                                                                             REAL(weights));
+  SET_VECTOR_ELT(out, 1, Rf_ScalarInteger((int)report.iterations));
+  SET_VECTOR_ELT(out, 2, Rf_ScalarReal(report.residual));
+  UNPROTECT(1);
+  return out;
+}
+
+const R_CallMethodDef solver_calls[] = {CALL_ENTRY(prox, 4), CALL_ENTRY(slope, 4),
+                                        CALL_ENTRY(descent, 5), CALL_END};

@@ -1,0 +1,36 @@
+/* The lambda path on a working set. Weights between 0 and 1 that sum to the seats have exactly the
+ * subsets as their vertices, and a growing lambda1 drives them to one. */
+#ifndef MMDQUANT_RELAXATION_H
+#define MMDQUANT_RELAXATION_H
+
+#include "descent.h"
+#include "subset.h"
+
+typedef struct {
+  const double *lambda1; /* increasing */
+  size_t steps;
+  bool relative; /* lambda1 is in units of the subset's own scale */
+  double ratio;  /* lambda2 / lambda1; negative for a value that suits the working set */
+  size_t iterations;
+  double tolerance;
+  size_t features; /* 0 for Algorithm 1 */
+} path_plan;
+
+typedef struct {
+  const path_plan *plan;
+  double scale, n; /* of the whole subset */
+  rng *stream;
+  descent_workspace descent;
+  stochastic_state noisy;
+  double *gram, *embedding, *weights, *vertex, *slope;
+  int *slots;
+} relaxation;
+
+/* `basis` is NULL for Algorithm 1. */
+relaxation relaxation_create(const runtime *rt, const path_plan *plan, const features *basis,
+                             size_t candidates);
+
+/* Solves a working set; `context` is a relaxation. It keeps the old members if they are better. */
+void relax(const runtime *rt, subset *s, void *context);
+
+#endif
