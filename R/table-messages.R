@@ -20,17 +20,23 @@ note_templates <- list(
     i = "For example, {.val {example}}."
   ),
   id = "Ignored column{?s} {.var {names}}: every row has a different text, like an id.",
+  only_id = c(
+    "Every row of the only column, {.var {names}}, is a different text, so all are equally far.",
+    i = "One value is {.val {example}}. If it holds several, check the reader's separator."
+  ),
   constant = "Ignored the constant column{?s} {.var {names}}.",
   holes = c(
     "Kept the rows with missing values in column{?s} {.var {names}}.",
     i = "Such a value counts as the column's mean, and being missing as one more column."
   ),
-  flat = "Left column{?s} {.var {names}} unscaled: constant in the target, but not in all rows."
+  flat = "Left column{?s} {.var {names}} unscaled: constant where the target has weight."
 )
+
+quoted <- function(text) substr(as_utf8(text), 1L, 60L)
 
 add_note <- function(notes, topic, column, example) {
   if (is.null(notes[[topic]])) {
-    notes[[topic]] <- list(example = as_utf8(example))
+    notes[[topic]] <- list(example = quoted(example))
   }
   notes[[topic]]$columns <- c(notes[[topic]]$columns, column)
   notes
@@ -49,7 +55,7 @@ inform_notes <- function(notes, names) {
 abort_unclear <- function(name, arg, example) {
   abort(c(
     "{column_of(name, arg)} holds numbers or dates as text that has no single safe reading.",
-    x = "One value is {.val {as_utf8(example)}}.",
+    x = "One value is {.val {quoted(example)}}.",
     i = "Convert it first: {.fn as.Date} takes the format, and {.fn read.csv} the decimal mark
          `dec`. Remove signs of thousands, currency and per cent, and infinite values.",
     i = "If the values are labels, make the column a {.fn factor}."
@@ -59,11 +65,14 @@ abort_unclear <- function(name, arg, example) {
 abort_types <- function(name, kind, other, example = NULL, args = NULL) {
   holds <- c(number = "numbers", time = "dates or times", duration = "durations")[c(kind, other)]
   holds[is.na(holds)] <- "text or categories"
-  places <- if (is.null(args)) c("one table", "another") else paste0("`", args, "`")
   abort(c(
     "Column {.var {name}} must have the same type in every table.",
-    x = "It holds {holds[[1]]} in {places[1]}, but {holds[[2]]} in {places[2]}.",
-    x = if (!is.null(example)) "One value is {.val {as_utf8(example)}}.",
+    x = if (is.null(args)) {
+      "It holds {holds[[1]]} in one table, but {holds[[2]]} in another."
+    } else {
+      "It holds {holds[[1]]} in {.arg {args[1]}}, but {holds[[2]]} in {.arg {args[2]}}."
+    },
+    x = if (!is.null(example)) "One value is {.val {quoted(example)}}.",
     i = "Convert the column, or give its type to the reader."
   ))
 }

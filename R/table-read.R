@@ -51,7 +51,7 @@ read_columns <- function(x, name, rows, arg) {
   if (is.character(x) || is.factor(x)) {
     return(bind_columns(lapply(seq_along(names), function(j) {
       text <- read_text(if (is.matrix(x)) x[, j] else x)
-      new_columns(text$codes, names[j], "text", text = text[names(text) != "codes"])
+      new_columns(text$codes, names[j], "text", text_step(text), 0, text[names(text) != "codes"])
     })))
   }
   read_numbers(x, names, rows)
@@ -171,7 +171,11 @@ take_rows <- function(x, rows) {
   if (length(dim(x)) != 2L) {
     return(x[rows])
   }
-  x[rows, , drop = FALSE]
+  taken <- x[rows, , drop = FALSE]
+  if (inherits(x, "data.table") && isNamespaceLoaded("data.table")) {
+    taken <- data.table::setDT(`row.names<-`(taken, NULL))
+  }
+  taken
 }
 
 # An object from readRDS() may come without its package, and base R would drop its class or keep

@@ -4,6 +4,9 @@
 # for each ordered or categorical column, the levels that x = 0, 1, 2... stand for.
 table_recipe <- function(summary, scale) {
   summary <- settle_text(check_filled(summary))
+  if (summary$count == 0) {
+    abort(c("The weights are all zero.", i = "Give at least one row a positive weight."))
+  }
   moments <- summary$moments
   numeric <- summary$kind %in% c(quantity_forms, "ordered")
   varying <- numeric & moments$low < moments$high
@@ -22,7 +25,7 @@ table_recipe <- function(summary, scale) {
   notes <- summary$notes
   notes$constant <- list(columns = which(!(varying | marked | coded | summary$kind == "id")))
   notes$holes <- list(columns = which(marked))
-  notes$flat <- list(columns = if (scale) axes$column[axes$role == "value" & axes$spread == 0])
+  notes$flat <- list(columns = if (scale) axes$column[axes$role != "marker" & axes$spread == 0])
   inform_notes(notes, summary$names)
   recipe
 }
@@ -43,8 +46,8 @@ settle_text <- function(summary) {
   for (j in which(lengths(summary$text) > 0L)) {
     tally <- summary$text[[j]]
     verdict <- judge_text(tally, summary$kind[j], summary$names[j], summary$arg)
-    if (verdict$kind == "id" && length(summary$names) == 1L && !tally$id) {
-      verdict$kind <- "category"
+    if (verdict$kind == "id" && length(summary$names) == 1L) {
+      verdict <- list(kind = "category", note = "only_id", example = tally$level[1])
     }
     if (!is.null(tally$guest_kind) && !verdict$kind %in% c(tally$guest_kind, "id")) {
       abort_types(summary$names[j], verdict$kind, tally$guest_kind)

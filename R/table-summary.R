@@ -33,13 +33,8 @@ summarise_table <- function(table, weights = NULL, guest = FALSE) {
   ))
   summary$kind[moments$holes == table$rows & table$kind != "text"] <- "empty"
   for (j in which(table$kind == "text")) {
-    tally <- tally_levels(table, j, weights, guest)
-    if (any(tally$form == "time") && all(tally$value %% seconds_in[["days"]] == 0, na.rm = TRUE)) {
-      summary$step[j] <- seconds_in[["days"]]
-    }
-    tally$value <- NULL
-    summary$text[[j]] <- tally
-    if (length(tally$level) > many_levels && !guest) {
+    summary$text[[j]] <- tally_levels(table, j, weights, guest)
+    if (length(summary$text[[j]]$level) > many_levels && !guest) {
       summary <- shorten_tally(summary, j)
     }
   }
@@ -57,8 +52,8 @@ tally_levels <- function(table, j, weights, guest) {
   codes <- table$data[[j]]
   cells <- as.double(tabulate(codes, length(text$level)))
   rows <- cells * !guest
-  c(text, list(
-    cells = cells, rows = rows, other_rows = 0, id = FALSE,
+  c(text[names(text) != "value"], list(
+    cells = cells, rows = rows, other_rows = 0, id = FALSE, converted = FALSE,
     count = if (is.null(weights)) rows else as.double(tabulate(codes[weights > 0], length(rows))),
     mass = if (is.null(weights)) rows else as.vector(rowsum(as.double(weights), codes)),
     signature = if (guest) 0 else view_moments(column_view(table, j, list(NULL)))$signature
@@ -71,10 +66,11 @@ level_totals <- c("cells", "rows", "count", "mass")
 shorten_tally <- function(summary, j) {
   tally <- summary$text[[j]]
   kind <- judge_text(tally, "text", summary$names[j], summary$arg)$kind
-  if (kind %in% c("category", "ordered")) {
+  if (kind %in% c("category", "ordered") || (kind == "id" && length(summary$names) == 1L)) {
     return(summary)
   }
   tally$id <- kind == "id"
+  tally$converted <- !tally$id
   dropped <- tally$id | tally$form == kind
   tally$other_rows <- sum(tally$rows[dropped])
   per_level <- c("level", "form", level_totals)
@@ -157,7 +153,8 @@ merge_tallies <- function(j, summaries) {
   c(totals, list(
     level = level[first], form = field("form")[first],
     other_rows = sum(field("other_rows")), signature = sum(field("signature")),
-    id = any(field("id")), factor = any(field("factor", hosts)),
+    id = any(field("id")), converted = any(field("converted")),
+    factor = any(field("factor", hosts)),
     ranks = ranks[[which.max(lengths(ranks))]], guest_kind = field("guest_kind")
   ))
 }

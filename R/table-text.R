@@ -1,6 +1,5 @@
-# Text and factors: their distinct levels, and what those levels stand for.
+# Text and factors: their distinct levels, and what each level stands for.
 
-few_levels <- 10L
 missing_words <- c("", "na", "n/a", "#n/a", "n.a.", "nan", "null", "-", "--", ".", "?")
 quantity_forms <- c("number", "time", "duration")
 
@@ -25,43 +24,51 @@ read_text <- function(x) {
   ))
 }
 
+# Dates with no time of day count in days, as a Date does.
+text_step <- function(text) {
+  times <- text$value[text$form == "time"]
+  if (length(times) > 0L && all(times %% seconds_in[["days"]] == 0)) seconds_in[["days"]] else 1
+}
+
 # Each level's `form`, and its `value` where that is one of the quantity_forms. The other forms are
 # "missing", "word", "code" (digits that are no amount) and "unclear" (a quantity, but which?).
 parse_levels <- function(level) {
-  form <- ifelse(is.na(level), "missing", "word")
+  form <- c("word", "missing")[is.na(level) + 1L]
   value <- rep(NA_real_, length(level))
   # Most words go no further than this test.
   open <- which(grepl(
-    "^[^a-z]*$|^[^a-z]*[0-9]|^[^a-z]*(n.?a.?|null|inf|infinity)[^a-z]*$|^[a-z]{3,9}\\.? [0-9].*,",
+    "^[^a-z0-9]*+($|[0-9]|(n.?a.?|null|inf|infinity)[^a-z]*$|[a-z]{3,9}\\.? [0-9].*,)",
     level,
     ignore.case = TRUE, perl = TRUE, useBytes = TRUE
   ) & !is.na(level))
   text <- trim(level[open])
   for (name in names(level_patterns)) {
+    if (length(open) == 0L) break
     hit <- grepl(level_patterns[[name]], text, ignore.case = TRUE, perl = TRUE)
     form[open[hit]] <- name
     if (name %in% quantity_forms && any(hit)) {
       parse <- switch(name, number = as.numeric, time = parse_time, duration = parse_clock)
-      value[open[hit]] <- parse(text[hit])
+      parsed <- parse(text[hit])
+      value[open[hit]] <- replace(parsed, !is.finite(parsed), NA)
+      form[open[hit][!is.finite(parsed)]] <- "unclear"
     }
     open <- open[!hit]
     text <- text[!hit]
   }
   form[open[tolower(text) %in% missing_words]] <- "missing"
-  form[form %in% quantity_forms & !is.finite(value)] <- "unclear"
-  list(form = as.character(form), value = replace(value, !is.finite(value), NA))
+  list(form = form, value = value)
 }
 
 # The first that matches wins.
 level_patterns <- local({
-  clock <- "(\\d+:[0-5]\\d(?::[0-5]\\d(?:\\.\\d+)?)?)"
+  clock <- "(\\d+):([0-5]\\d)(?::([0-5]\\d(?:\\.\\d+)?))?"
   sign <- "[-+(\\p{Sc}\\h\u2212]*"
   month <- "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
   c(
     code = "^(0\\d+|\\d{17,})$",
     number = "^[-+]?(\\d+\\.?\\d*|\\.\\d+)(e[-+]?\\d+)?$",
     time = paste0(
-      "^(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)(?:[t ]", clock,
+      "^(\\d{4}[-/]\\d\\d?[-/]\\d\\d?)(?:[t ]", clock,
       " ?(?:z|utc|gmt|([-+])(\\d\\d):?(\\d\\d)?)?)?$"
     ),
     duration = paste0("^", clock, "$"),
@@ -73,79 +80,31 @@ level_patterns <- local({
   )
 })
 
-parse_clock <- function(text) {
-  field <- function(j) as.numeric(sub("^(.*?):(.*?):(.*?):.*", j, paste0(text, ":0:0:0")))
-  3600 * field("\\1") + 60 * field("\\2") + field("\\3")
+# A function that gives what a group of the form's pattern matched in each text.
+pattern_groups <- function(text, form) {
+  found <- regexpr(level_patterns[[form]], text, ignore.case = TRUE, perl = TRUE)
+  start <- attr(found, "capture.start")
+  end <- start + attr(found, "capture.length") - 1L
+  function(j) substring(text, start[, j], end[, j])
 }
+
+# Groups j are hours, minutes and seconds; one that is absent counts as 0.
+clock_seconds <- function(group, j) {
+  seconds <- 0
+  for (k in seq_along(j)) {
+    seconds <- seconds + 60^(3 - k) * pmax(as.numeric(group(j[k])), 0, na.rm = TRUE)
+  }
+  seconds
+}
+
+parse_clock <- function(text) clock_seconds(pattern_groups(text, "duration"), 1:3)
 
 # Seconds since 1970. A time without a zone is in UTC.
 parse_time <- function(text) {
-  field <- function(j) sub(level_patterns[["time"]], j, text, ignore.case = TRUE, perl = TRUE)
-  once_each <- function(cells, parse) parse(unique(cells))[match(cells, unique(cells))]
-  day <- once_each(field("\\1-\\2-\\3"), function(day) unclass(as.Date(day, "%Y-%m-%d")))
-  zone <- once_each(field("\\50\\6:\\50\\7"), parse_clock)
-  day * seconds_in[["days"]] + once_each(field("0\\4"), parse_clock) - zone
-}
-
-# Decides from a column's tally of levels what it is. `kind` is "text", unless some shard holds
-# the column as quantities. Returns the `kind` to read it as ("ordered", "category", "id" or one of
-# the quantity_forms), with the `note` to give and an `example`.
-judge_text <- function(tally, kind, name, arg) {
-  if (!is.null(tally$ranks) && kind == "text") {
-    ranked <- level_key(tally$level) %in% c(NA, level_key(tally$ranks))
-    return(if (all(ranked)) list(kind = "ordered") else list(kind = "category", note = "unranked"))
-  }
-  seen <- tally$rows > 0 & tally$form != "missing"
-  form <- tally$form[seen]
-  rows <- tally$rows[seen]
-  numeric <- sum(rows[form != "word"]) + tally$other_rows > sum(rows[form == "word"])
-  if (kind != "text" || (numeric && !tally$id)) {
-    verdict <- judge_quantities(tally, seen, kind, name, arg)
-    if (verdict$kind != "category") {
-      return(verdict)
-    }
-  } else {
-    verdict <- list(kind = "category")
-  }
-  distinct <- length(rows) > 1L && all(rows == 1) && 2 * length(rows) > sum(tally$rows)
-  if (tally$id || distinct) {
-    verdict$kind <- "id"
-  }
-  verdict
-}
-
-judge_quantities <- function(tally, seen, kind, name, arg) {
-  form <- tally$form[seen]
-  level <- tally$level[seen]
-  typed <- kind != "text"
-  if (!typed) {
-    kind <- quantity_forms[which.max(tabulate(match(form, quantity_forms), 3L))]
-  }
-  many <- typed || sum(form != "word") > few_levels
-  odd <- form != kind
-  stray <- tally$level[tally$rows == 0 & !tally$form %in% c(kind, "missing")]
-  if (any(form == "unclear") && many && !tally$factor) {
-    abort_unclear(name, arg, level[form == "unclear"][1])
-  }
-  if (!typed && tally$factor && is_deliberate(tally, kind, many)) {
-    return(list(kind = "category", note = if (many) "kept", example = level[1]))
-  }
-  tolerated <- if (many) max(3, length(form) / 10) else 0
-  readable <- all(form[odd] == "word") && sum(odd) <= tolerated &&
-    sum(tally$rows[seen][odd]) <= sum(tally$rows[seen][!odd]) + tally$other_rows
-  if (!readable && !typed) {
-    return(list(kind = "category", note = "kept", example = level[odd][1]))
-  }
-  if (!readable || length(stray) > 0L) {
-    abort_types(name, kind, "text", c(stray, level[odd])[1])
-  }
-  gaps <- c(level[odd], tally$level[tally$form == "missing"])
-  gaps <- gaps[!is.na(level_key(gaps))]
-  list(kind = kind, note = c("converted", if (length(gaps) > 0L) "gaps"), example = gaps[1])
-}
-
-# Readers make no factor of pure numbers, so a factor of whole or few numbers is somebody's choice.
-is_deliberate <- function(tally, kind, many) {
-  level <- tally$level[tally$rows > 0 & !is.na(tally$level)]
-  kind == "number" && (!many || all(grepl("^-?[0-9]+(e[+][0-9]+)?$", level, useBytes = TRUE)))
+  group <- pattern_groups(text, "time")
+  dates <- group(1)
+  distinct <- unique(dates)
+  day <- unclass(as.Date(chartr("/", "-", distinct), "%Y-%m-%d"))[match(dates, distinct)]
+  zone <- ifelse(group(5) == "-", -1, 1) * clock_seconds(group, 6:7)
+  day * seconds_in[["days"]] + clock_seconds(group, 2:4) - zone
 }

@@ -1,0 +1,80 @@
+#' How tables become points
+#'
+#' Every function that takes a table reads it by the rules on this page. A table is a vector, a
+#' factor, a matrix, a data frame, a tibble or a data.table. No row is ever dropped, and the rows
+#' that come back have the class and the units that they had. The order and the names of the
+#' columns, and whether numbers are stored as integers, do not change the result.
+#'
+#' @section Column types:
+#' | Column | Read as |
+#' |---|---|
+#' | double, integer, logical, `integer64` | a number; integers above 2^53 are rounded |
+#' | `Date`, `POSIXct`, `POSIXlt`, `difftime` | a number, in the column's own units |
+#' | ordered factor | the rank of its level, a number |
+#' | factor, character | a category, unless it holds ids, numbers or dates (see below) |
+#' | matrix, data frame | each of its columns |
+#' | list of single values | those values; an empty cell is missing |
+#' | any other list, complex, raw | an error |
+#'
+#' Two rows are at distance zero in a category if they have the same level, and at one fixed
+#' distance if not. So the order and the spelling of levels do not matter, and 10,000 levels take no
+#' more memory than 3. Levels that differ only by letter case or surrounding white space are one
+#' level; any other difference, such as a final full stop or another Unicode form of an accent,
+#' makes two.
+#'
+#' @section Scaling:
+#' With `scale = TRUE`, numbers are standardised as by [scale()]. With row weights, the mean and the
+#' variance are weighted, and the variance is multiplied by \eqn{M / (M - 1)}, where \eqn{M} rows
+#' have a positive weight. The squared distance between two levels is
+#' \eqn{2 (M - 1) / (M (1 - \sum_k p_k^2))}, where \eqn{p_k} is the share of level \eqn{k}. A
+#' category then weighs as much as one numeric column, and one with two levels equals a logical.
+#'
+#' With `scale = FALSE`, numbers keep their units, and two levels are at distance 1.
+#'
+#' @section Missing values:
+#' In a category, `NA` and empty text are one more level. A missing number (`NA` or `NaN`) counts as
+#' the mean of its column, and the column gains a 0/1 companion that marks the missing rows and is
+#' scaled like any other. A subset therefore has about the table's share of missing values. An
+#' infinite value is an error that names its column and row.
+#'
+#' @section Text that is not a category:
+#' Each of these gives a message of class `mmdquant_message`, or an error, that names the column.
+#' "Many" means more than ten distinct values.
+#'
+#' | Text | What happens |
+#' |---|---|
+#' | a different value in every row, like an id | ignored, unless it is the only column |
+#' | `1.5`, `2e-3` | read as numbers |
+#' | `2024-01-31`, `2024-01-31T09:30:00+01:00` | read as times, in UTC if they have no zone |
+#' | `09:30`, `09:30:15` | read as durations |
+#' | `n/a`, `NULL`, `-`, `?` and the like among those | read as missing |
+#' | a few other words among many of those | read as missing |
+#' | `00123`, or 17 digits and more | a category: these are codes, not amounts |
+#' | `01/02/2024`, `1,234`, `$5`, `5%` | an error if many and not a factor, else a category |
+#'
+#' A factor whose levels are all whole numbers, or at most ten numbers of any kind, stays a
+#' category. So [factor()] is the way to say that numbers are labels. Constant columns are ignored,
+#' with a message too.
+#'
+#' @section Two tables, or shards:
+#' Columns are matched by name if both tables have names, and by position otherwise. They must agree
+#' in type. A table that is compared with a target is read by the target's rules, centres and
+#' spreads. A level that the target lacks is a new level, and a column that is constant only in the
+#' target keeps its own units.
+#'
+#' Shards share one set of centres, spreads and levels. An ordered factor stays ordered if one shard
+#' lists all its levels. A text column counts as an id as soon as one shard has more than 20,000
+#' values in it, all different.
+#'
+#' @return This page describes no function of its own.
+#' @examples
+#' # A category with two levels and a logical column are the same to the package.
+#' cars <- data.frame(mpg = mtcars$mpg, manual = mtcars$am == 1)
+#' words <- transform(cars, manual = ifelse(manual, "yes", "no"))
+#' mmd(cars[1:8, ], cars)
+#' mmd(words[1:8, ], words)
+#'
+#' # Missing values drop no row.
+#' mmd(airquality[1:30, ], airquality)
+#' @name mmdquant-tables
+NULL

@@ -1,0 +1,84 @@
+# What a text column is, decided from the tally of its levels. A guest's levels have no rows, and
+# so no say.
+
+few_levels <- 10L
+
+# `kind` is "text", unless some table holds the column as quantities. Returns the `kind` to read it
+# as ("ordered", "category", "id" or one of the quantity_forms), with any `note` and its `example`.
+judge_text <- function(tally, kind, name, arg) {
+  if (kind != "text") {
+    return(judge_typed(tally, kind, name))
+  }
+  if (tally$id) {
+    return(list(kind = "id"))
+  }
+  if (!is.null(tally$ranks)) {
+    ranked <- level_key(tally$level) %in% c(NA, level_key(tally$ranks))
+    return(if (all(ranked)) list(kind = "ordered") else list(kind = "category", note = "unranked"))
+  }
+  seen <- lapply(tally[c("level", "form", "rows")], `[`, tally$rows > 0 & tally$form != "missing")
+  verdict <- list(kind = "category")
+  if (2 * sum(seen$rows[seen$form != "word"]) > sum(seen$rows)) {
+    verdict <- judge_numerals(tally, seen, name, arg)
+  }
+  if (verdict$kind == "category" && is_id(seen, sum(tally$rows))) {
+    verdict$kind <- "id"
+  }
+  verdict
+}
+
+# Ids such as "aB" and "Ab" may differ by case alone, but only a few of them.
+is_id <- function(seen, rows) {
+  count <- length(seen$level)
+  count > max(1, rows / 2) && all(seen$rows == 1) &&
+    (count > many_levels || length(unique(level_key(seen$level))) > 0.9 * count)
+}
+
+# Text of which most rows look like numbers or dates.
+judge_numerals <- function(tally, seen, name, arg) {
+  kind <- quantity_forms[which.max(tabulate(match(seen$form, quantity_forms), 3L))]
+  many <- sum(seen$form != "word") > few_levels
+  odd <- seen$level[seen$form != kind]
+  unclear <- seen$level[seen$form == "unclear"]
+  if (all(length(unclear) > 0L, many, !tally$factor)) {
+    abort_unclear(name, arg, unclear[1])
+  }
+  if (length(odd) > 0L && !(many && has_few_words(tally, kind))) {
+    return(list(kind = "category", note = "kept", example = c(unclear, odd)[1]))
+  }
+  if (kind == "number" && is_deliberate(tally, many)) {
+    return(list(kind = "category", note = if (many) "kept", example = seen$level[1]))
+  }
+  judge_typed(tally, kind, name)
+}
+
+# Readers make no factor of pure numbers, so a factor of whole or few numbers is somebody's choice.
+is_deliberate <- function(tally, many) {
+  seen <- tally$rows > 0 & !is.na(tally$level)
+  tally$factor && all(tally$form[seen] == "number") &&
+    (!many || all(as.numeric(trim(tally$level[seen])) %% 1 == 0))
+}
+
+# Whether all that is not of this kind is a few words, which can pass for missing values.
+has_few_words <- function(tally, kind) {
+  odd <- tally$rows > 0 & !tally$form %in% c(kind, "missing")
+  plain <- tally$rows[tally$rows > 0 & tally$form == kind]
+  all(tally$form[odd] == "word") && sum(odd) <= max(3, (length(plain) + tally$other_rows) / 10) &&
+    sum(tally$rows[odd]) <= sum(plain) + tally$other_rows
+}
+
+# Text in a column that is known to hold quantities.
+judge_typed <- function(tally, kind, name) {
+  odd <- !tally$form %in% c(kind, "missing")
+  stray <- odd & (tally$rows == 0 | !has_few_words(tally, kind))
+  if (tally$id || any(stray)) {
+    abort_types(name, kind, "text", if (any(stray)) tally$level[stray][1])
+  }
+  gaps <- c(tally$level[odd], tally$level[tally$form == "missing"])
+  gaps <- gaps[!is.na(level_key(gaps))]
+  converted <- tally$converted || any(tally$form == kind)
+  list(
+    kind = kind, example = gaps[1],
+    note = c(if (converted) "converted", if (length(gaps) > 0L) "gaps")
+  )
+}
