@@ -1,0 +1,74 @@
+# Shared by all benchmarks. Run one from this folder, with the package installed:
+#   Rscript subsets.R
+# It prints its tables and saves them under results/, where the benchmarks vignette reads them.
+
+library(mmdquant)
+
+normal_table <- function(rows, columns, seed = 4) {
+  set.seed(seed)
+  scale(matrix(stats::rnorm(rows * columns), nrow = rows))
+}
+
+packaged_table <- function(name, package, columns) {
+  place <- new.env()
+  utils::data(list = name, package = package, envir = place)
+  scale(as.matrix(as.data.frame(place[[name]])[columns]))
+}
+
+mixture_table <- function() {
+  set.seed(1)
+  component <- sample(3, 1000, replace = TRUE, prob = c(0.5, 0.3, 0.2))
+  noise <- matrix(stats::rnorm(2000), ncol = 2) * c(1, 0.6, 0.8)[component]
+  scale(cbind(c(0, 4, 1)[component], c(0, 1, 4)[component]) + noise)
+}
+
+case_table <- function(name) {
+  switch(name,
+    mix2 = mixture_table(),
+    quakes = packaged_table("quakes", "datasets", 1:5),
+    gauss10 = normal_table(4096, 10, seed = 2),
+    gauss2 = normal_table(16384, 2, seed = 3),
+    satellite = packaged_table("Satellite", "mlbench", 1:36),
+    letter = packaged_table("LetterRecognition", "mlbench", 2:17),
+    diamonds = packaged_table("diamonds", "ggplot2", c(1, 5:10))
+  )
+}
+
+subset_cases <- data.frame(
+  case = c(
+    "mix2", "mix2", "quakes", "gauss10", "gauss2", "satellite", "satellite", "letter", "letter",
+    "diamonds"
+  ),
+  n = c(32, 100, 100, 64, 128, 321, 1287, 200, 4000, 539)
+)
+
+# The value of `code` and the seconds that it took.
+timed <- function(code) {
+  gc()
+  started <- Sys.time()
+  value <- code
+  list(value = value, seconds = as.double(Sys.time() - started, units = "secs"))
+}
+
+# The medians, over seeds, of the named numbers that `run()` returns.
+median_of_seeds <- function(run, seeds = 1:3) {
+  runs <- lapply(seeds, function(seed) {
+    set.seed(seed)
+    run()
+  })
+  apply(do.call(rbind, runs), 2, stats::median)
+}
+
+# A data frame with a row for each row of `cases`, from the named values that `run()` returns.
+for_each_case <- function(cases, run) {
+  cbind(cases, do.call(rbind, lapply(seq_len(nrow(cases)), function(i) {
+    as.data.frame(as.list(do.call(run, as.list(cases[i, , drop = FALSE]))), check.names = FALSE)
+  })))
+}
+
+save_table <- function(table, name) {
+  fractional <- vapply(table, function(column) is.double(column) && any(column %% 1 != 0, na.rm = TRUE), NA)
+  table[fractional] <- lapply(table[fractional], signif, 4)
+  print(table, row.names = FALSE)
+  utils::write.csv(table, file.path("results", paste0(name, ".csv")), row.names = FALSE)
+}
