@@ -20,6 +20,12 @@
 #' @param effort A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 #'   and 10 is close to the best. It counts work, never seconds, so `set.seed()` fixes the result.
 #' @param control Expert settings, from [mmd_control()].
+#' @param fixed Row numbers, or a logical vector with a value for each row: rows that must be in.
+#'   They count in `n`.
+#' @param eligible Row numbers, or a logical vector with a value for each row: the only rows that
+#'   may be picked. All rows remain the target.
+#' @param strata A string that names a column of `x`, or a vector with a value for each row. Each
+#'   stratum gets its share of the rows, rounded up or down.
 #' @return A list of class `mmd_quantization`, with these fields:
 #' * `indices`: `n` distinct row numbers of `x`, increasing; for `"greedy"`, in the order chosen.
 #' * `points`: those rows, in the class and units of `x`.
@@ -38,7 +44,8 @@
 #' @export
 mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
                          method = c("prox", "stochastic", "greedy"), weights = NULL, scale = TRUE,
-                         effort = 1, control = mmd_control()) {
+                         effort = 1, control = mmd_control(), fixed = NULL, eligible = NULL,
+                         strata = NULL) {
   check_given(c(x = missing(x), n = missing(n)))
   check_no_dots(...)
   kernel <- check_kernel(kernel)
@@ -47,10 +54,13 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
   effort <- check_effort(effort)
   control <- check_control(control)
   weights <- check_weights(weights, "weights", count_rows(x))
+  rules <- read_rules(x, fixed, eligible, strata)
   space <- as_space(x, kernel, weights, scale)
-  request <- new_request(check_size(n, space$rows), weights)
+  pick <- new_picker(space, weights, rules, method, effort, control)
   host <- new_host(control, "Picking rows")
-  new_quantization(run_engine(space, request, method, effort, control, host), x, space, method)
+  found <- pick(check_size(n, space$rows), host)
+  inform_strata(found$indices, space$rows, weights, rules)
+  new_quantization(found, x, space, method)
 }
 
 check_effort <- function(effort) check_number(effort, "effort", min = 0, max = 1000)

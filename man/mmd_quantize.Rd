@@ -13,7 +13,10 @@ mmd_quantize(
   weights = NULL,
   scale = TRUE,
   effort = 1,
-  control = mmd_control()
+  control = mmd_control(),
+  fixed = NULL,
+  eligible = NULL,
+  strata = NULL
 )
 }
 \arguments{
@@ -41,6 +44,15 @@ domain ignore it.}
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}
 
 \item{control}{Expert settings, from \code{\link[=mmd_control]{mmd_control()}}.}
+
+\item{fixed}{Row numbers, or a logical vector with a value for each row: rows that must be in.
+They count in \code{n}.}
+
+\item{eligible}{Row numbers, or a logical vector with a value for each row: the only rows that
+may be picked. All rows remain the target.}
+
+\item{strata}{A string that names a column of \code{x}, or a vector with a value for each row. Each
+stratum gets its share of the rows, rounded up or down.}
 }
 \value{
 A list of class \code{mmd_quantization}, with these fields:

@@ -1,0 +1,150 @@
+# The user's rules, checked and in the form that the search needs:
+#   fixed              increasing row numbers
+#   eligible           a flag for each row
+#   strata, groups     a code from 1 for each row; those of strata have the attribute `labels`
+# A rule that was not given is NULL.
+
+read_rules <- function(x, fixed = NULL, eligible = NULL, strata = NULL, groups = NULL) {
+  rows <- count_rows(x)
+  rules <- list(
+    fixed = if (!is.null(fixed)) which(read_row_set(fixed, "fixed", rows)),
+    eligible = if (!is.null(eligible)) read_row_set(eligible, "eligible", rows),
+    strata = if (!is.null(strata)) read_strata(rule_column(strata, "strata", x)),
+    groups = if (!is.null(groups)) read_groups(rule_column(groups, "groups", x))
+  )
+  barred <- if (!is.null(eligible)) rules$fixed[!rules$eligible[rules$fixed]]
+  if (length(barred) > 0L) {
+    abort_clash(
+      c("fixed", "eligible"), "Row {barred[1]} is fixed, but not eligible.",
+      "Add the fixed rows to {.arg eligible}."
+    )
+  }
+  rules
+}
+
+abort_clash <- function(args, cause, cure, .envir = parent.frame()) {
+  heading <- cli::format_inline("{.arg {args}} cannot be met together.")
+  abort(c(heading, x = cause, i = cure), "rules", .envir)
+}
+
+read_row_set <- function(value, arg, rows) {
+  if (!(is.logical(value) || is.numeric(value))) {
+    abort(c(
+      "{.arg {arg}} must be row numbers, or `TRUE` or `FALSE` for each row.",
+      x = "It is {describe(value)}."
+    ))
+  }
+  if (anyNA(value)) {
+    abort(c(
+      "{.arg {arg}} must have no missing value.",
+      x = "Value {which(is.na(value))[1]} is missing.",
+      i = if (is.logical(value)) "{.fn which} gives the rows that are surely `TRUE`."
+    ))
+  }
+  if (is.logical(value)) {
+    return(as.vector(check_one_a_row(value, arg, rows)))
+  }
+  value <- as.double(value)
+  bad <- which(value < 1 | value > rows | value != round(value))[1]
+  if (!is.na(bad)) {
+    abort(c(
+      "{.arg {arg}} must hold row numbers from 1 to {rows}.",
+      x = "Value {bad} is {value[bad]}.", i = "To flag rows, give `TRUE` and `FALSE`."
+    ))
+  }
+  tabulate(value, rows) > 0L
+}
+
+check_one_a_row <- function(value, arg, rows) {
+  if (length(value) != rows) {
+    abort(c(
+      "{.arg {arg}} must have one value for each row.",
+      x = "It has {length(value)} for {rows} row{?s}."
+    ))
+  }
+  value
+}
+
+# Where the columns `names` are among the `available` ones.
+find_columns <- function(names, available, arg) {
+  lacking <- setdiff(names, available)
+  if (length(lacking) > 0L) {
+    abort(c(
+      "{.arg {arg}} must name columns of the data.",
+      x = "There is no column {.var {lacking}}.",
+      i = if (length(available) > 0L) "There {?is/are} {.var {available}}."
+    ))
+  }
+  twice <- intersect(names, available[duplicated(available)])
+  if (length(twice) > 0L) {
+    abort(c("{.arg {arg}} names {.var {twice[1]}}, but several columns have that name.",
+      i = "Rename them."
+    ))
+  }
+  match(unique(names), available)
+}
+
+rule_column <- function(value, arg, x) {
+  if (is.character(value) && length(value) == 1L && (count_rows(x) > 1L || value %in% colnames(x))) {
+    column <- find_columns(value, colnames(x), arg)
+    value <- if (is.data.frame(x)) x[[column]] else x[, column]
+  }
+  if (inherits(value, "POSIXlt")) {
+    value <- as.POSIXct(value)
+  }
+  if (!typeof(value) %in% c("logical", "integer", "double", "character") || NCOL(value) != 1L) {
+    abort(c(
+      "{.arg {arg}} must be a column's name, or a vector with a value for each row.",
+      x = "It is {describe(value)}.", i = "{.fn interaction} combines several columns."
+    ))
+  }
+  load_subset_methods(value)
+  check_one_a_row(value, arg, count_rows(x))
+}
+
+# Codes count by first appearance, so neither the order of levels nor the locale matters.
+read_labels <- function(value, arg) {
+  cells <- if (inherits(value, "integer64")) as.character(value) else as.vector(unclass(value))
+  first <- which(!duplicated(cells))
+  codes <- match(cells, cells[first])
+  labels <- value[first]
+  text <- is.character(value) || is.factor(value)
+  keys <- if (text) level_key(labels) else replace(cells[first], is.na(labels), NA)
+  merged <- duplicated(keys)
+  example <- labels[merged & !is.na(keys)]
+  if (length(example) > 0L) {
+    inform(c(
+      "Merged values of {.arg {arg}} that differ only by case or surrounding space.",
+      i = "For example, {.val {quoted(example[1])}}."
+    ))
+  }
+  if (any(merged)) {
+    codes <- match(keys, keys[!merged])[codes]
+  }
+  structure(codes, labels = replace(labels, is.na(keys), NA)[!merged])
+}
+
+# Numbers with at most this many values are classes, which quartiles would pool.
+few_classes <- 5L
+
+read_strata <- function(value) {
+  if (is.factor(value) || is.character(value) || sum(!is.na(unique(value))) <= few_classes) {
+    return(read_labels(value, "strata"))
+  }
+  value <- as.double(value)
+  ranks <- floor(1 + (sum(!is.na(value)) - 1) * (1:3) / 4)
+  quarter <- findInterval(value, sort(value, partial = ranks)[ranks], left.open = TRUE) + 1L
+  read_labels(structure(quarter, levels = paste("quarter", 1:4), class = "factor"), "strata")
+}
+
+read_groups <- function(value) {
+  codes <- read_labels(value, "groups")
+  unknown <- sum(codes == match(TRUE, is.na(attr(codes, "labels")), 0L))
+  if (unknown > 1L) {
+    inform(c(
+      "Kept the {unknown} rows whose value of {.arg groups} is missing together, as one group.",
+      i = "If they are unrelated, give each a value of its own."
+    ))
+  }
+  as.vector(codes)
+}
