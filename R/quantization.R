@@ -1,12 +1,131 @@
 # The result of mmd_quantize(). It is plain data, and `format_version` tells later releases how to
 # read a saved one.
 
-new_quantization <- function(found, x, space, method) {
+# `weights` are those of the target, from check_weights().
+new_quantization <- function(found, x, space, method, weights = NULL) {
   indices <- found$indices
   points <- if (inherits(x, "dist")) take_distances(x, space, indices) else take_rows(x, indices)
+  as_quantization(found, points, list(
+    kernel = space$kernel, method = method, rows = space$rows,
+    view = new_view(x, space, indices[spread_rows(length(indices), view_rows)], weights),
+    profile = if (!is.null(space$values)) profile_table(x, weights)
+  ))
+}
+
+as_quantization <- function(found, points, fields) {
+  n <- length(found$indices)
   structure(c(
-    list(indices = indices, points = points, weights = rep(1 / length(indices), length(indices))),
-    found[c("mmd", "mmd_se", "equivalent_n", "stages")],
-    list(kernel = space$kernel, method = method, rows = space$rows, format_version = 1L)
+    list(indices = found$indices, points = points, weights = rep(1 / n, n)),
+    found[c("mmd", "mmd_se", "equivalent_n", "stages")], fields, list(format_version = 1L)
   ), class = "mmd_quantization")
+}
+
+#' Print, summarise, plot or tabulate a subset
+#'
+#' Methods for the result of [mmd_quantize()] and [mmd_quantize_shards()]. The result carries all
+#' that they need, so they work after [saveRDS()] and without the table.
+#'
+#' `print()` says how many random rows the subset is as good as. These are independent draws, with
+#' replacement, so there can be more of them than the table has rows.
+#'
+#' `summary()` adds the MMD after each stage of the search. It also sets the subset beside the table
+#' in the first 50 columns: means, standard deviations (with divisor \eqn{n}, as the subset stands
+#' for a distribution), missing values, and the shares of each category's five commonest levels.
+#'
+#' `plot()` draws the subset over the table, with at most 2,000 rows of each.
+#'
+#' | Table | Picture |
+#' |---|---|
+#' | one column | a histogram over the chosen values; for a category, the shares of both |
+#' | two columns | a scatter plot in the table's units; missing values lie at the tick `NA` |
+#' | more columns | the first two principal components, of at most 100 columns |
+#' | distances, a Gram matrix or a list | principal coordinates, from 16 landmark rows |
+#'
+#' @param x,object An `mmd_quantization`; for the last `print()` method, its summary.
+#' @param which A string: plot the `"subset"` over the table, or the MMD after each of the
+#'   `"stages"`.
+#' @param row.names A character vector of row names, or `NULL` to keep those of the table.
+#' @param optional Ignored: column names are never changed.
+#' @param ... For `plot()`, graphical parameters. `col`, `pch`, `cex` and `bg` style the chosen
+#'   rows, and `background` is the colour of the table. The others, such as `main`, `xlab`, `xlim`
+#'   and `asp`, go to [plot.default()]. The other methods ignore `...`.
+#' @return `print()` and `plot()` return `x`, invisibly.
+#'
+#' `summary()` returns a list of class `summary.mmd_quantization`, with the `headline` that
+#' `print()` shows and three data frames:
+#' * `stages`: the result's `stages`, with `gain`, the share of the MMD that each one removed.
+#' * `numbers`: for each numeric `column`, its `mean`, `sd` and `missing` share in the table, and
+#'   `subset_mean`, `subset_sd` and `subset_missing`. Dates count days and times count seconds, from
+#'   1970; `type` tells them from numbers.
+#' * `levels`: for each `column` and `level`, its `share` and `subset_share`.
+#'
+#' The last two are `NULL` where the table has no such columns.
+#'
+#' `as.data.frame()` returns the chosen rows, followed by `.shard` if there are shards, `.row` (the
+#' `indices`) and `.weight`. For distances or a Gram matrix it has only these.
+#' @examples
+#' set.seed(1)
+#' q <- mmd_quantize(iris, 15)
+#' q
+#' summary(q)
+#' head(as.data.frame(q))
+#'
+#' plot(q, col = q$points$Species, main = "15 irises")
+#' plot(q, which = "stages")
+#' plot(mmd_quantize(faithful, 20))
+#' plot(mmd_quantize(precip, 7), xlab = "Rainfall (inches)")
+#' @name mmd_quantization
+NULL
+
+#' @rdname mmd_quantization
+#' @export
+print.mmd_quantization <- function(x, ...) {
+  writeLines(headline(x))
+  invisible(x)
+}
+
+headline <- function(q) {
+  estimated <- q$mmd_se > 0
+  c(
+    paste0(
+      "<mmd_quantization> ", plain_number(length(q$indices)), " of ", counted(q$rows, "row"),
+      if (!is.null(q[["shards"]])) paste(" in", counted(q$shards, "shard")), ", ", format(q$kernel)
+    ),
+    paste("MMD:", if (estimated) format_estimate(q$mmd, q$mmd_se) else format(q$mmd, digits = 3)),
+    if (is.finite(q$equivalent_n)) {
+      draws <- max(1, round(signif(q$equivalent_n, if (estimated) 2 else 3)))
+      paste0(
+        "The subset is as good as ", if (estimated) "about ", counted(draws, "random row"),
+        if (draws > q$rows) ", drawn with replacement", "."
+      )
+    } else if (estimated) {
+      "The subset is closer to the whole than the estimate can measure."
+    } else {
+      "The subset matches the whole exactly."
+    }
+  )
+}
+
+counted <- function(count, noun) paste0(plain_number(count), " ", noun, if (count != 1) "s")
+
+#' @rdname mmd_quantization
+#' @export
+as.data.frame.mmd_quantization <- function(x, row.names = NULL, optional = FALSE, ...) { # nolint
+  points <- x$points
+  table <- if (inherits(points, "dist") || x$kernel$name == "precomputed") {
+    data.frame(row.names = seq_along(x$indices))
+  } else if (length(dim(points)) == 2L) {
+    as.data.frame(points)
+  } else {
+    list2DF(list(x = if (length(dim(points)) == 1L) as.vector(points) else unname(points)))
+  }
+  added <- c(
+    if (!is.null(x[["shard"]])) list(.shard = x$shard), list(.row = x$indices, .weight = x$weights)
+  )
+  # A table that came from this method already has these names.
+  table[utils::tail(make.unique(c(names(table), names(added))), length(added))] <- added
+  if (!is.null(row.names)) {
+    row.names(table) <- row.names
+  }
+  table
 }

@@ -13,6 +13,7 @@
 
 extern const R_CallMethodDef column_calls[];
 extern const R_CallMethodDef product_calls[];
+extern const R_CallMethodDef shard_calls[];
 extern const R_CallMethodDef solver_calls[];
 extern const R_CallMethodDef quantize_calls[];
 

@@ -11,6 +11,7 @@ void R_init_mmdquant(DllInfo *dll) {
   const R_CallMethodDef *const tables[] = {
       column_calls,
       product_calls,
+      shard_calls,
       solver_calls,
       quantize_calls,
   };

@@ -1,0 +1,51 @@
+# Rows from several shards as one table, in the class and the column order of the first.
+
+bind_shard_rows <- function(parts) {
+  lapply(parts, load_subset_methods)
+  if (all(lengths(lapply(parts, dim)) < 2L)) {
+    return(do.call(c, unify_pieces(parts)))
+  }
+  framed <- any(vapply(parts, function(part) is.data.frame(part) || !is.matrix(part), NA))
+  parts <- lapply(parts, align_columns, parts[[1]])
+  if (!framed) {
+    return(do.call(rbind, parts))
+  }
+  columns <- lapply(seq_len(ncol(parts[[1]])), function(j) {
+    bind_shard_rows(lapply(parts, function(part) if (is.data.frame(part)) part[[j]] else part[, j]))
+  })
+  first <- if (is.data.frame(parts[[1]])) parts[[1]] else as.data.frame(parts[[1]])
+  # Subclasses may describe their rows in attributes, which would no longer hold.
+  classes <- intersect(class(first), c("data.table", "tbl_df", "tbl", "data.frame"))
+  rows <- .set_row_names(NROW(columns[[1]]))
+  table <- structure(columns, names = names(first), row.names = rows, class = classes)
+  if (inherits(table, "data.table")) take_rows(table, seq_len(nrow(table))) else table
+}
+
+align_columns <- function(part, first) {
+  if (length(dim(part)) < 2L) {
+    return(list2DF(list(V1 = part)))
+  }
+  at <- match(make.unique(as.character(colnames(first))), make.unique(as.character(colnames(part))))
+  if (length(at) == 0L || anyNA(at) || !is.unsorted(at)) part else part[, at, drop = FALSE]
+}
+
+# Readers guess a column's type anew for each shard, and make it logical where it is all missing.
+unify_pieces <- function(pieces) {
+  blank <- vapply(pieces, function(piece) is.logical(piece) && all(is.na(piece)), NA)
+  if (all(blank)) {
+    return(unname(pieces))
+  }
+  all_are <- function(test, ...) all(vapply(pieces[!blank], test, NA, ...))
+  if (all_are(is.factor)) {
+    widest <- pieces[[which.max(vapply(pieces, nlevels, 0L))]]
+    levels <- unique(unlist(lapply(c(list(widest), pieces), levels)))
+    ordered <- is.ordered(widest) && length(levels) == nlevels(widest)
+    pieces <- lapply(pieces, factor, levels, ordered = ordered)
+  } else if (length(unique(lapply(pieces[!blank], oldClass))) > 1L) {
+    convert <- if (all_are(inherits, c("Date", "POSIXt"))) as.POSIXct else as.character
+    pieces <- lapply(pieces, if (all_are(is.numeric)) as.double else convert)
+  }
+  typed <- pieces[!blank][[1]]
+  pieces[blank] <- lapply(pieces[blank], function(piece) typed[rep(NA_integer_, length(piece))])
+  unname(pieces)
+}

@@ -1,0 +1,112 @@
+# What workers do. Each task takes its own part, most often one source, and the `job` that all
+# tasks share.
+
+sketch_batches <- 4L
+
+quiet_host <- function(job) list(threads = job$control$threads)
+
+read_shard <- function(source, job) {
+  x <- tryCatch(job$read(source$item), error = function(cause) {
+    abort(c("Could not read {source$name}.", x = "{conditionMessage(cause)}"), "shard")
+  })
+  if (is.null(x) || !is_tabular(x)) {
+    abort(c(
+      "{.arg read} must return a vector, a matrix or a data frame.",
+      x = "For {source$name} it returned {describe(x)}.",
+      i = "An empty shard is a table with no rows."
+    ), "shard")
+  }
+  table <- read_table(x, source$name)
+  list(x = x, table = table, summary = summarise_table(table))
+}
+
+summarise_shard <- function(source, job) read_shard(source, job)$summary
+
+# The shard as `x`, and encoded as `values`. The user has seen its messages once already.
+reread_shard <- function(source, job) {
+  shard <- suppressWarnings(suppressMessages(read_shard(source, job)))
+  if (!identical(shard$summary, source$summary)) {
+    abort(c(
+      "The data of {source$name} changed during the call.",
+      i = "Each shard is read several times, and must have the same rows in the same order."
+    ), "shard")
+  }
+  list(x = shard$x, values = encode_table(shard$table, job$recipe)$values)
+}
+
+shard_space <- function(values, job) {
+  radial_space(c(list(values = values), job$recipe[c("mismatch", "unit")]), job$kernel)
+}
+
+# `extent` is a point as far from the centre as any row, with the highest code of each category.
+survey_shard <- function(source, job) {
+  shard <- reread_shard(source, job)
+  size <- ncol(shard$values)
+  # Shards may be sorted alike, so each starts its spread at another place.
+  shift <- floor(size * (source$place * sqrt(2)) %% 1)
+  rows <- sort((spread_rows(size, source$count) + shift) %% size + 1)
+  numeric <- seq_len(nrow(shard$values) - length(job$recipe$mismatch))
+  radius <- sqrt(max(colSums(shard$values[numeric, , drop = FALSE]^2)))
+  codes <- row_maxima(shard$values, length(numeric) + seq_along(job$recipe$mismatch))
+  list(
+    table = take_rows(shard$x, rows), values = shard$values[, rows, drop = FALSE],
+    extent = c(radius * (numeric == 1L), codes)
+  )
+}
+
+# A coreset's error is a small part of the result's, so it needs little effort.
+reduce_shard <- function(source, job) {
+  space <- shard_space(reread_shard(source, job)$values, job)
+  rows <- run_engine(
+    space, new_request(source$count), "prox", job$effort / 10, job$control, quiet_host(job),
+    source$seed,
+    scored = FALSE
+  )$indices
+  list(
+    shard = rep(source$place, length(rows)), indices = rows,
+    values = space$values[, rows, drop = FALSE]
+  )
+}
+
+count_regions <- function(source, job) {
+  tabulate(region_of(reread_shard(source, job)$values, job$regions), length(job$regions$cuts) + 1L)
+}
+
+# Without a `region` the task has the whole table, and so can score its rows as well.
+solve_region <- function(task, job) {
+  whole <- is.null(task$region)
+  parts <- lapply(task$sources, function(source) {
+    values <- reread_shard(source, job)$values
+    rows <- if (whole) seq_len(ncol(values)) else which(region_of(values, job$regions) == task$region)
+    list(
+      shard = rep(source$place, length(rows)), indices = rows, values = values[, rows, drop = FALSE]
+    )
+  })
+  space <- shard_space(join_values(parts), job)
+  parts <- join_picks(parts)
+  found <- run_engine(
+    space, new_request(task$seats), job$method, job$effort, job$control, quiet_host(job), task$seed,
+    scored = whole
+  )
+  c(lapply(parts, `[`, found$indices), if (whole) {
+    list(kernel = space$kernel, score = found[c("mmd", "mmd_se", "equivalent_n", "stages")])
+  })
+}
+
+# The picked `rows`, `count` of them again for plots, and the sketch of this shard's part of the
+# subset less its part of the table.
+collect_shard <- function(source, job) {
+  shard <- reread_shard(source, job)
+  shown <- source$rows[spread_rows(length(source$rows), source$count)]
+  sketch <- if (!is.null(job$sketch)) {
+    weights <- tabulate(source$rows, ncol(shard$values)) / job$sketch$n - 1 / job$sketch$rows
+    .Call(
+      C_sketch_rows, job$sketch$frame, shard_space(shard$values, job), weights, sketch_batches,
+      job$seed, quiet_host(job)
+    )
+  }
+  list(
+    table = take_rows(shard$x, source$rows), shown = take_rows(shard$x, shown),
+    values = shard$values[, shown, drop = FALSE], sketch = sketch
+  )
+}

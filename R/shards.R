@@ -1,0 +1,179 @@
+#' Pick the n rows that best represent a table in shards
+#'
+#' [mmd_quantize()] for a table that is stored in pieces, and may not fit in memory. Workers read
+#' the shards, and only summaries and chosen rows come back. Scaling, category levels and a median
+#' bandwidth are those of the whole table. Shards may be unequal, sorted, empty or unlike each
+#' other, but must have the same columns: see [mmdquant-tables].
+#'
+#' @section Workers:
+#' The work runs wherever `future::plan()` says, or in this process if the future package is not
+#' installed. `set.seed()` fixes the result, whatever the plan. Every worker needs mmdquant, and
+#' must be able to read every shard. Each uses the `threads` of `control`.
+#'
+#' A shard that cannot be read, one that changes during the call, and a worker that dies each give
+#' an error of class `mmdquant_error_shard` that names the shard.
+#'
+#' @section Memory and reading:
+#' | Case | Route | Largest part held | Reads of a shard |
+#' |---|---|---|---|
+#' | `n` up to 1/64 of the rows | each shard is cut down to a weighted coreset, and this process picks from their union | `16 * n` rows, or 256 for each shard, or 4,096; at most a quarter of the table | 4 |
+#' | larger `n` | the table is cut into regions of nearby rows; a worker gathers one from all shards, and picks its share | an eighth to a quarter of the table, or as many rows as the largest shard | up to 12 |
+#' | up to 10,000 rows | one worker gathers them all | the table | 4 |
+#'
+#' Besides that, this process holds the result, which has 2,000 rows for plots.
+#'
+#' @param shards A vector or a list with an element for each shard, such as its file name.
+#' @param n A whole number: how many rows to pick in all.
+#' @param read A function that takes one element of `shards` and returns its vector, matrix or data
+#'   frame. It must return the same rows, in the same order, each time.
+#' @param kernel A [kernel][kernels]: energy, Gaussian, IMQ or Matern.
+#' @inheritParams mmd_quantize
+#' @return A list of class [mmd_quantization], as from [mmd_quantize()], but for these fields:
+#' * `shard`: for each chosen row, the place of its shard in `shards`.
+#' * `indices`: its row number within that shard. Rows are in order of `shard`, then of `indices`.
+#' * `shards`: the number of shards.
+#' * `mmd`, `mmd_se`, `stages`: the MMD is that to the whole table. Unless one worker gathered it
+#'   all, the squared MMD is an unbiased estimate, and `stages` has the one row `"shards"`.
+#' @examples
+#' files <- tempfile(c("north", "south"), fileext = ".rds")
+#' saveRDS(quakes[quakes$lat > -20, ], files[1])
+#' saveRDS(quakes[quakes$lat <= -20, ], files[2])
+#'
+#' # To use two processes, first call future::plan("multisession", workers = 2).
+#' set.seed(1)
+#' q <- mmd_quantize_shards(files, 50)
+#' q
+#' head(as.data.frame(q))
+#' unlink(files)
+#' @export
+mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_energy(),
+                                method = c("prox", "stochastic", "greedy"), scale = TRUE,
+                                effort = 1, control = mmd_control()) {
+  check_given(c(shards = missing(shards), n = missing(n)))
+  check_no_dots(...)
+  started <- seconds_now()
+  sources <- shard_sources(shards)
+  n <- check_count(n, "n")
+  scale <- check_flag(scale, "scale")
+  job <- list(
+    read = check_function(read, "read"), kernel = check_shard_kernel(kernel),
+    method = check_choice(method, "method", c("prox", "stochastic", "greedy")),
+    effort = check_effort(effort), control = check_control(control), seed = new_seed()
+  )
+  for (i in seq_along(sources)) sources[[i]]$seed <- new_seed()
+  # `read` may set a seed of its own, which must not show here under one plan and not another.
+  state <- globalenv()$.Random.seed
+  on.exit(assign(".Random.seed", state, globalenv()), add = TRUE)
+  host <- new_host(job$control, "Picking rows from shards")
+  pool <- new_pool(job$read)
+
+  summaries <- run_tasks(pool, summarise_shard, sources, job, host_part(host, 0, 0.1))
+  sources <- Map(function(source, summary) c(source, list(summary = summary)), sources, summaries)
+  sources <- sources[shard_sizes(sources) > 0]
+  summary <- merge_summaries(summaries)
+  check_size(n, summary$rows)
+  job$recipe <- table_recipe(summary, scale)
+  survey <- survey_shards(pool, sources, job, host_part(host, 0.1, 0.2))
+  job$kernel <- survey$space$kernel
+
+  picked <- pick_rows(pool, sources, n, survey, job, kernel, host_part(host, 0.2, 0.9))
+  found <- collect_rows(pool, sources, picked, survey, job, host_part(host, 0.9, 1))
+  found$stages <- found$stages %||%
+    list2DF(list(stage = "shards", mmd = found$mmd, seconds = seconds_now() - started))
+  as_quantization(found, found$points, list(
+    shard = found$shard, shards = length(shards), kernel = picked$kernel %||% job$kernel,
+    method = job$method, rows = summary$rows, view = shard_view(survey, found),
+    profile = new_profile(summary)
+  ))
+}
+
+# A source is all that a worker is told of one shard.
+shard_sources <- function(shards) {
+  if (!(is.atomic(shards) || is.list(shards)) || length(shards) == 0L || length(dim(shards)) > 1L) {
+    abort(c(
+      "{.arg shards} must be a vector or a list with an element for each shard.",
+      x = "It is {describe(shards)}.",
+      i = "Give file names, or a list of tables with {.code read = identity}."
+    ))
+  }
+  lapply(seq_along(shards), function(i) {
+    item <- shards[[i]]
+    known_as <- if (is.character(item) && length(item) == 1L) item else names(shards)[i]
+    suffix <- if (isTRUE(nzchar(known_as))) paste0(" (", as_utf8(known_as), ")")
+    list(place = i, item = item, name = paste0("shard ", i, suffix))
+  })
+}
+
+shard_sizes <- function(sources) vapply(sources, function(source) source$summary$rows, 0)
+
+check_shard_kernel <- function(kernel) {
+  if (!check_kernel(kernel)$name %in% names(families)[families <= families[["matern"]]]) {
+    abort(c(
+      "With shards, {.arg kernel} must be the energy, Gaussian, IMQ or Matern kernel.",
+      x = "It is the {format(kernel)}."
+    ))
+  }
+  kernel
+}
+
+# Whole numbers that add up to `total`, each within 1 of its share.
+share_out <- function(total, sizes) diff(round(cumsum(c(0, sizes)) / sum(sizes) * total))
+
+# An even sample of the whole table, which settles the bandwidth, and the `frame` of r_shards.c.
+survey_shards <- function(pool, sources, job, host) {
+  sizes <- shard_sizes(sources)
+  counts <- share_out(min(view_rows, sum(sizes)), sizes)
+  parts <- run_tasks(pool, survey_shard, with_field(sources, "count", counts), job, host)
+  space <- shard_space(join_values(parts), job)
+  extent <- do.call(pmax, lapply(parts, `[[`, "extent"))
+  job$kernel <- space$kernel
+  list(
+    space = space, table = bind_shard_rows(lapply(parts, `[[`, "table")),
+    frame = shard_space(matrix(extent), job)
+  )
+}
+
+with_field <- function(tasks, name, values) {
+  Map(function(task, value) replace(task, name, list(value)), tasks, values)
+}
+
+join_values <- function(parts, name = "values") do.call(cbind, lapply(parts, `[[`, name))
+
+# Fetches the picked rows, and scores them against all shards unless that is done.
+collect_rows <- function(pool, sources, picked, survey, job, host) {
+  order <- order(picked$shard, picked$indices)
+  found <- c(lapply(picked[c("shard", "indices")], `[`, order), picked$score)
+  places <- vapply(sources, `[[`, 0L, "place")
+  tasks <- with_field(sources, "rows", split(found$indices, factor(found$shard, places)))
+  tasks <- with_field(tasks, "count", share_out(min(view_rows, length(order)), lengths(
+    lapply(tasks, `[[`, "rows")
+  )))
+  job$sketch <- if (is.null(picked$score)) {
+    list(frame = survey$frame, n = length(order), rows = sum(shard_sizes(sources)))
+  }
+  sketch <- 0
+  parts <- run_tasks(pool, collect_shard, tasks, job, host, function(part) {
+    sketch <<- sketch + part$sketch
+    part[names(part) != "sketch"]
+  })
+  c(found, if (is.null(picked$score)) score_sketch(sketch, survey, job), list(
+    points = bind_shard_rows(lapply(parts, `[[`, "table")), values = join_values(parts),
+    shown = bind_shard_rows(lapply(parts, `[[`, "shown"))
+  ))
+}
+
+score_sketch <- function(sketch, survey, job) {
+  draws <- .Call(C_sketch_norms, survey$frame, sketch, sketch_batches, job$seed, quiet_host(job))
+  score <- list(squared = mean(draws), se = stats::sd(draws) / sqrt(length(draws)))
+  single_draw <- single_draw_squared(survey$space, NULL, host = quiet_host(job))
+  report_stages(score, "shards", 0, single_draw, survey$space)[c("mmd", "mmd_se", "equivalent_n")]
+}
+
+shard_view <- function(survey, found) {
+  space <- survey$space
+  behind <- space$rows
+  space$values <- cbind(space$values, found$values)
+  space$rows <- ncol(space$values)
+  weights <- (seq_len(space$rows) <= behind) / behind
+  new_view(bind_shard_rows(list(survey$table, found$shown)), space, which(weights == 0), weights)
+}
