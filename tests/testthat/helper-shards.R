@@ -1,0 +1,32 @@
+quiet_shards <- function(shards, n, ..., read = identity) {
+  suppressMessages(
+    mmd_quantize_shards(shards, n, read, ..., effort = 0, control = mmd_control(threads = 1))
+  )
+}
+
+# Unequal shards of `x`, the second of them empty.
+cut_shards <- function(x, shares = c(3, 0, 1, 2, 2, 2)) {
+  ends <- round(cumsum(c(0, shares)) / sum(shares) * NROW(x))
+  lapply(seq_along(shares), function(i) take_rows(x, ends[i] + seq_len(ends[i + 1] - ends[i])))
+}
+
+rows_in_whole <- function(q, shards) cumsum(c(0, vapply(shards, NROW, 0)))[q$shard] + q$indices
+
+# Workers load the installed package, which must be the one under test.
+local_workers <- function(frame = parent.frame()) {
+  testthat::skip_if_not_installed("future")
+  testthat::skip_if_not_installed("withr")
+  skip_unless_installed_copy()
+  workers <- parallel::makePSOCKcluster(2)
+  parallel::clusterCall(workers, eval, call(".libPaths", .libPaths()))
+  before <- future::plan(future::cluster, workers = workers)
+  withr::defer(envir = frame, {
+    future::plan(before)
+    for (i in seq_along(workers)) try(parallel::stopCluster(workers[i]), silent = TRUE)
+  })
+}
+
+skip_unless_installed_copy <- function() {
+  path <- getNamespaceInfo("mmdquant", "path")
+  testthat::skip_if_not(dir.exists(file.path(path, "Meta")), "the package is loaded from source")
+}

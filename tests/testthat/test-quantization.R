@@ -1,0 +1,128 @@
+quiet_quantize <- function(x, n, ...) suppressMessages(mmd_quantize(x, n, ..., effort = 0))
+
+with_device <- function(code) {
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  grDevices::dev.control("enable")
+  code
+}
+
+# The arguments of each call that the last plot made to a graphics routine, such as "C_title".
+drawn <- function(routine) {
+  calls <- lapply(grDevices::recordPlot()[[1]], function(entry) as.list(entry[[2]]))
+  lapply(Filter(function(call) identical(call[[1]]$name, routine), calls), `[`, -1)
+}
+
+test_that("print says how good the subset is", {
+  q <- quiet_quantize(quakes, 10)
+  printed <- function(...) capture.output(print(modifyList(q, list(...))))
+  expect_identical(printed(mmd = 0.12345, equivalent_n = 87.6), c(
+    "<mmd_quantization> 10 of 1,000 rows, energy kernel", "MMD: 0.123",
+    "The subset is as good as 88 random rows."
+  ))
+  estimate <- printed(mmd = 0.1, mmd_se = 0.002, equivalent_n = 12345)
+  expect_match(estimate[2], "estimate, standard error 0.002")
+  expect_match(estimate[3], "about 12,000 random rows, drawn with replacement")
+  expect_match(printed(mmd = 0, mmd_se = 0.1, equivalent_n = Inf)[3], "estimate can measure")
+  expect_output(expect_invisible(print(quiet_quantize(cars, 50))), "matches the whole exactly")
+})
+
+test_that("summary compares the columns", {
+  x <- mixed_table()
+  q <- quiet_quantize(x, 10)
+  s <- summary(q)
+  statistic <- function(table, f) unname(vapply(table[s$numbers$column], function(v) f(as.double(v)), 0))
+  spread <- function(v) sqrt(mean((v - mean(v, na.rm = TRUE))^2, na.rm = TRUE))
+  expect_identical(s$numbers$column, c("size", "count", "day", "paid"))
+  expect_equal(s$numbers$mean, statistic(x, function(v) mean(v, na.rm = TRUE)))
+  expect_equal(s$numbers$subset_sd, statistic(q$points, spread))
+  expect_equal(s$numbers$missing, statistic(x, function(v) mean(is.na(v))))
+  shares <- function(town) vapply(s$levels$level, function(level) mean(town %in% level), 0)
+  expect_equal(s$levels$share, unname(shares(x$town)))
+  expect_equal(s$levels$subset_share, unname(shares(q$points$town)))
+  expect_equal(prod(1 - s$stages$gain[-1]), q$mmd / q$stages$mmd[1])
+  expect_output(print(s), format(mean(x$day)))
+})
+
+test_that("a profile follows the weights, and skips ids and far columns", {
+  expect_equal(profile_table(cars, 1:50 / 1275)$numbers$mean[2], weighted.mean(cars$dist, 1:50))
+  expect_length(profile_table(diag(60), NULL)$numbers$at, 50)
+  long <- data.frame(id = paste0("r", 1:30000), size = 1:30000)
+  expect_identical(profile_table(long, NULL)$numbers$at, 2L)
+})
+
+test_that("every kind of table prints, summarises, plots and converts", {
+  x <- mixed_table()
+  same <- kernel_function(function(a, b) outer(a, b, `==`))
+  results <- c(
+    lapply(list(
+      x, x["day"], x$town, x$paid, x["count"], x[c("count", "town")], x["id"], as.matrix(cars),
+      rep(3, 9), rep(NA, 9), matrix(1, 9, 4), cars * 1e200, cars$dist * 1e-200, cars + 1e9,
+      as.POSIXct("2024-01-01", tz = "UTC") + c(NA, 1:20), dist(cars), dist(rep(1, 9))
+    ), quiet_quantize, 4),
+    list(
+      quiet_quantize(diag(9), 4, kernel_precomputed()), quiet_quantize(letters, 4, same),
+      quiet_quantize(5, 1), quiet_quantize(dist(5), 1), quiet_quantize(cars, 4, method = "greedy")
+    )
+  )
+  for (q in results) {
+    expect_output(print(summary(q)), "Stage")
+    expect_identical(as.data.frame(q)$.row, q$indices)
+    with_device({
+      expect_silent(plot(q, which = "stages"))
+      expect_silent(plot(q))
+      marks <- utils::tail(drawn("C_plotXY"), 1)[[1]][[1]]
+      expect_identical(sum(is.finite(marks$x + marks$y)), length(q$indices))
+    })
+  }
+})
+
+test_that("plot draws the chosen rows as asked, and changes no parameter", {
+  q <- quiet_quantize(cars, 5)
+  with_device({
+    before <- par(no.readonly = TRUE)
+    expect_silent(plot(q, main = "Title", xlab = "Across", col = "green", xlim = c(0, 100), las = 1))
+    expect_identical(unname(drawn("C_title")[[1]][c(1, 3, 4)]), list("Title", "Across", "dist"))
+    marks <- utils::tail(drawn("C_plotXY"), 1)[[1]]
+    expect_identical(unname(marks[[1]][c("x", "y")]), unname(as.list(q$points)))
+    expect_true(any(vapply(marks, identical, NA, "green")))
+    expect_equal(par("usr")[1:2], c(-4, 104))
+    kept <- setdiff(names(before), c("usr", "xaxp", "yaxp"))
+    expect_identical(par(kept), before[kept])
+  })
+  expect_error(plot(q, "path"), class = "mmdquant_error")
+})
+
+test_that("as.data.frame adds row numbers and weights, and overwrites nothing", {
+  q <- quiet_quantize(iris, 5)
+  table <- as.data.frame(q)
+  expect_identical(table, cbind(iris[q$indices, ], .row = q$indices, .weight = 0.2))
+  again <- as.data.frame(quiet_quantize(table, 2), row.names = c("a", "b"))
+  expect_named(again, c(names(table), ".row.1", ".weight.1"))
+  expect_identical(row.names(again), c("a", "b"))
+})
+
+# Never make these files anew: they stand for results that users have saved.
+saved <- test_path("fixtures", c("quantization-table-1.rds", "quantization-shards-1.rds"))
+
+test_that("results saved by the first release still work", {
+  for (q in lapply(saved, readRDS)) {
+    expect_output(print(summary(q)), "12 of 15[03] rows.*random rows.*Column")
+    expect_identical(nrow(as.data.frame(q)), 12L)
+    expect_silent(with_device(plot(q)))
+  }
+})
+
+test_that("a saved result prints and plots in a new process", {
+  skip_unless_installed_copy()
+  files <- tempfile(fileext = c(".rds", ".R"))
+  on.exit(unlink(files))
+  saveRDS(quiet_quantize(iris, 5), files[1])
+  writeLines(con = files[2], deparse(bquote({
+    library(mmdquant, lib.loc = .(dirname(getNamespaceInfo("mmdquant", "path"))))
+    pdf(NULL)
+    for (file in .(normalizePath(c(files[1], saved)))) print(plot(readRDS(file)))
+  })))
+  output <- system2(file.path(R.home("bin"), "Rscript"), shQuote(files[2]), stdout = TRUE)
+  expect_length(grep("as good as", output), 3)
+})
