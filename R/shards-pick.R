@@ -7,7 +7,7 @@ coreset_factor <- 16
 gathered_rows <- 10000
 
 # `asked_kernel` still has the user's bandwidth, which one region can settle as mmd() would.
-pick_rows <- function(pool, sources, n, survey, job, asked_kernel, host) {
+pick_from_shards <- function(pool, sources, n, survey, job, asked_kernel, host) {
   sizes <- shard_sizes(sources)
   rows <- sum(sizes)
   if (rows > gathered_rows && coreset_factor * n <= rows / 4) {

@@ -19,25 +19,28 @@ run_tasks <- function(pool, work, tasks, job, host, keep = identity) {
   futures <- vector("list", length(tasks))
   running <- integer()
   launched <- 0L
-  lapply(seq_along(tasks), function(i) {
-    # A future is made only when a worker is free. Otherwise future() would wait for the earlier
-    # ones itself, and report the death of one as the failure of the next.
-    while (!is.null(pool) && (launched < i || i %in% running)) {
+  is_busy <- function(j) !on_worker(tasks[[j]], future::resolved(futures[[j]]))
+  # A future is made only when a worker is free. Otherwise future() would wait for the earlier
+  # ones itself, and report the death of one as the failure of the next.
+  await <- function(i) {
+    since <- seconds_now()
+    while (launched < i || i %in% running) {
       if (length(running) < pool$workers && launched < min(length(tasks), i + 4 * pool$workers)) {
         launched <<- launched + 1L
         futures[[launched]] <<- launch_task(pool, work, tasks[[launched]], job)
         running <<- c(running, launched)
       } else {
-        running <<- Filter(function(j) !on_worker(tasks[[j]], future::resolved(futures[[j]])), running)
-        Sys.sleep(0.002)
+        # Ever longer pauses spare a cluster's scheduler.
+        Sys.sleep(min(abs(seconds_now() - since) / 20, 5))
+        running <<- Filter(is_busy, running)
       }
     }
-    result <- if (is.null(pool)) {
-      try_task(work, tasks[[i]], job)
-    } else {
-      on_worker(tasks[[i]], future::value(futures[[i]]))
-    }
+    finished <- futures[[i]]
     futures[i] <<- list(NULL)
+    on_worker(tasks[[i]], future::value(finished))
+  }
+  lapply(seq_along(tasks), function(i) {
+    result <- if (is.null(pool)) try_task(work, tasks[[i]], job) else await(i)
     if (inherits(result, "mmdquant_error")) stop(result)
     if (!is.null(host$progress)) host$progress(i / length(tasks))
     keep(result)

@@ -14,13 +14,19 @@
 #' an error of class `mmdquant_error_shard` that names the shard.
 #'
 #' @section Memory and reading:
-#' | Case | Route | Largest part held | Reads of a shard |
-#' |---|---|---|---|
-#' | `n` up to 1/64 of the rows | each shard is cut down to a weighted coreset, and this process picks from their union | `16 * n` rows, or 256 for each shard, or 4,096; at most a quarter of the table | 4 |
-#' | larger `n` | the table is cut into regions of nearby rows; a worker gathers one from all shards, and picks its share | an eighth to a quarter of the table, or as many rows as the largest shard | up to 12 |
-#' | up to 10,000 rows | one worker gathers them all | the table | 4 |
+#' The route depends on `n` and on the number of rows.
 #'
-#' Besides that, this process holds the result, which has 2,000 rows for plots.
+#' * **Up to 1/64 of the rows.** Workers cut each shard down to a weighted coreset, and this process
+#'   picks from their union. That has `16 * n` rows, or 256 for each shard, or 4,096, whichever is
+#'   most, but no more than a quarter of the table. Each shard is read 4 times.
+#' * **More.** The table is cut into 4 to 8 regions of nearby rows, or fewer if that would make them
+#'   smaller than the largest shard or than 10,000 rows. A worker gathers one region from all
+#'   shards, and picks its share. Each shard is read 4 times, and once for each region in it.
+#' * **A table of up to 10,000 rows** is one region, whatever `n` is.
+#'
+#' This process also holds the result, 2,000 rows for plots, and the distinct texts of each shard
+#' (but for ids and numbers, where a shard has over 20,000). Leave out id columns in `read` if there
+#' are very many small shards.
 #'
 #' @param shards A vector or a list with an element for each shard, such as its file name.
 #' @param n A whole number: how many rows to pick in all.
@@ -76,7 +82,7 @@ mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_
   survey <- survey_shards(pool, sources, job, host_part(host, 0.1, 0.2))
   job$kernel <- survey$space$kernel
 
-  picked <- pick_rows(pool, sources, n, survey, job, kernel, host_part(host, 0.2, 0.9))
+  picked <- pick_from_shards(pool, sources, n, survey, job, kernel, host_part(host, 0.2, 0.9))
   found <- collect_rows(pool, sources, picked, survey, job, host_part(host, 0.9, 1))
   found$stages <- found$stages %||%
     list2DF(list(stage = "shards", mmd = found$mmd, seconds = seconds_now() - started))
