@@ -1,8 +1,5 @@
 #include "block_problem.h"
 
-#include "simd.h"
-
-#include <math.h>
 #include <string.h>
 
 block_problem block_problem_create(const runtime *rt, const request *r, const capacity *most,
@@ -71,20 +68,18 @@ static void weigh_rows(block_problem *work, const request *r, size_t count) {
   work->mass = total * (double)r->n;
 }
 
-/* Returns the target's energy, if it comes at no extra cost. */
-static double embed(const runtime *rt, block_problem *work, const request *r) {
+static void embed(const runtime *rt, block_problem *work, const request *r) {
   selection *const p = &work->problem;
   const size_t count = p->points.count;
   for (size_t slot = 0; slot < count; slot++) {
     p->embedding[slot] = r->embedding ? r->embedding[work->rows[slot]] : 0;
   }
   if (r->embedding) {
-    return r->target_energy;
+    return;
   }
   const measure others = {work->rows + count, work->weights + count, work->target.count - count, 1};
   add_product(rt, p->k, &others, &p->points, p->embedding);
   add_self_product(rt, p->k, work->weights, &p->points, work->scratch, p->embedding);
-  return others.count == 0 ? simd->dot(work->weights, p->embedding, count) : (double)INFINITY;
 }
 
 void block_problem_fill(const runtime *rt, block_problem *work, const request *r,
@@ -105,8 +100,7 @@ void block_problem_fill(const runtime *rt, block_problem *work, const request *r
   }
   panel_fill(&p->points, p->k, work->rows, count);
   kernel_diagonal(p->k, work->rows, count, &work->tile, p->diagonal);
-  const double energy = embed(rt, work, r);
-  p->constant = work->fixed.count == 0 ? p->n * p->n * energy / 2 : (double)INFINITY;
+  embed(rt, work, r);
   memset(p->held, 0, count * sizeof(double));
   const runtime after = runtime_part(rt, 1, 1);
   add_product(&after, p->k, &work->fixed, &p->points, p->held);

@@ -4,7 +4,6 @@
 
 static request as_request(const runtime *rt, const kernel *k, SEXP asked, size_t *all_seats) {
   SEXP roles = field(asked, "roles");
-  SEXP embedding = field(asked, "embedding");
   const size_t count = (size_t)Rf_xlength(field(asked, "seats"));
   size_t *const seats = ALLOCATE(rt, size_t, count);
   for (size_t stratum = 0; stratum < count; stratum++) {
@@ -17,8 +16,7 @@ static request as_request(const runtime *rt, const kernel *k, SEXP asked, size_t
                    .strata = count,
                    .seats = seats,
                    .n = count_field(asked, "n"),
-                   .embedding = as_doubles(embedding, k->rows),
-                   .target_energy = Rf_isNull(embedding) ? 0 : number_field(asked, "energy")};
+                   .embedding = as_doubles(field(asked, "embedding"), k->rows)};
 }
 
 static path_plan as_path_plan(SEXP path) {
@@ -40,9 +38,7 @@ static quantize_plan as_plan(SEXP plan) {
                      .lanes = count_field(plan, "lanes"),
                      .setup = number_field(plan, "setup"),
                      .search = {.stages = smaller(MAX_STAGES, (size_t)Rf_xlength(stages)),
-                                .path = as_path_plan(field(plan, "path")),
-                                .hot = number_field(plan, "hot"),
-                                .cold = number_field(plan, "cold")}};
+                                .path = as_path_plan(field(plan, "path"))}};
   for (size_t i = 0; i < p.search.stages; i++) {
     SEXP stage = VECTOR_ELT(stages, (R_xlen_t)i);
     p.search.stage[i] = (stage_plan){.kind = (stage_kind)count_field(stage, "kind"),
@@ -50,6 +46,8 @@ static quantize_plan as_plan(SEXP plan) {
                                      .batch = count_field(stage, "batch"),
                                      .shortlist = count_field(stage, "shortlist"),
                                      .sweeps = count_field(stage, "sweeps"),
+                                     .hot = number_field(stage, "hot"),
+                                     .cold = number_field(stage, "cold"),
                                      .share = number_field(stage, "share")};
   }
   return p;

@@ -20,7 +20,8 @@ relaxation relaxation_create(const runtime *rt, const path_plan *plan, const fea
 }
 
 /* The subset knows the slope at its own vertex, and the rest follows from K. */
-static gradient prepare_slope(subset *s, relaxation *r, dense_state *dense) {
+static gradient prepare_slope(working_set *w, relaxation *r, dense_state *dense) {
+  const subset *const s = &w->part;
   const size_t count = s->points.count;
   for (size_t j = 0; j < count; j++) {
     r->vertex[j] = s->barred[j] > 0;
@@ -28,7 +29,7 @@ static gradient prepare_slope(subset *s, relaxation *r, dense_state *dense) {
     r->embedding[j] = -r->slope[j];
   }
   if (r->plan->features > 0) {
-    r->noisy.stream = (rng){rng_bits(r->stream)};
+    r->noisy.stream = (rng){rng_bits(r->repair.stream)};
     r->noisy.rows = s->points.rows;
     r->noisy.size = count;
     r->noisy.anchor = r->vertex;
@@ -36,7 +37,7 @@ static gradient prepare_slope(subset *s, relaxation *r, dense_state *dense) {
     return stochastic_gradient(&r->noisy);
   }
   for (size_t i = 0; i < count; i++) {
-    const float *const row = subset_row(s, i);
+    const float *const row = working_set_row(w, i);
     for (size_t j = 0; j < count; j++) {
       r->gram[i * count + j] = (double)row[j];
     }
@@ -50,7 +51,8 @@ static bool is_vertex(const double *weights, size_t count, size_t seats) {
   return simd->dot(weights, weights, count) > (double)seats - 0.05;
 }
 
-static void follow_path(const runtime *rt, const subset *s, relaxation *r, gradient slope) {
+static void follow_path(const runtime *rt, const working_set *w, relaxation *r, gradient slope) {
+  const subset *const s = &w->part;
   const path_plan *const plan = r->plan;
   const size_t count = s->points.count;
   descent_problem problem = {
@@ -59,13 +61,13 @@ static void follow_path(const runtime *rt, const subset *s, relaxation *r, gradi
   /* Equal weights would be a stationary point, so the start is uneven. */
   for (size_t j = 0; j < count; j++) {
     r->weights[j] = TU(20, 1e-9) * r->vertex[j] + (1 - TU(20, 1e-9)) * fraction(s->size, count) *
-                                                      (0.8 + 0.4 * rng_uniform(r->stream));
+                                                      (0.8 + 0.4 * rng_uniform(r->repair.stream));
   }
   project_simplex(r->weights, &problem.set, &r->descent.prox);
   const double ratio = plan->ratio < 0 ? (TU(21, 0.05) < 0 ? 0 : TU(21, 0.05)) / (double)s->size
                                        : plan->ratio * r->n;
   for (size_t step = 0; step < plan->steps && !is_vertex(r->weights, count, s->size); step++) {
-    problem.lambda1 = plan->lambda1[step] * (plan->relative ? r->scale : 1);
+    problem.lambda1 = plan->lambda1[step] * (plan->relative ? w->spacing : 1);
     problem.lambda2 = ratio * problem.lambda1;
     problem.tolerance = plan->tolerance * problem.lambda1;
     (plan->features > 0 ? descend_stochastic : descend)(rt, &problem, &r->descent, r->weights);
@@ -73,7 +75,9 @@ static void follow_path(const runtime *rt, const subset *s, relaxation *r, gradi
 }
 
 /* Makes the heaviest candidates the members. */
-static void round_weights(subset *s, const double *weights, prox_workspace *work, int *entering) {
+static void round_weights(working_set *w, const double *weights, prox_workspace *work,
+                          int *entering) {
+  const subset *const s = &w->part;
   const size_t count = s->points.count;
   for (size_t j = 0; j < count; j++) {
     work->order[j] = (keyed){weights[j], j};
@@ -86,18 +90,18 @@ static void round_weights(subset *s, const double *weights, prox_workspace *work
   }
   for (size_t rank = s->size; rank < count; rank++) {
     if (work->order[rank].index < s->size) {
-      subset_swap(s, work->order[rank].index, (size_t)entering[--swaps]);
+      working_set_swap(w, work->order[rank].index, (size_t)entering[--swaps]);
     }
   }
 }
 
-void relax(const runtime *rt, subset *s, void *context) {
+void relax(const runtime *rt, working_set *w, void *context) {
   relaxation *const r = context;
+  subset *const s = &w->part;
   dense_state dense;
-  follow_path(rt, s, r, prepare_slope(s, r, &dense));
-  round_weights(s, r->weights, &r->descent.prox, r->slots);
-  for (size_t i = 0; i < TU(22, 0.0) && subset_sweep(s, 0, r->stream); i++) {
-  }
+  follow_path(rt, w, r, prepare_slope(w, r, &dense));
+  round_weights(w, r->weights, &r->descent.prox, r->slots);
+  bathe(rt, w, &r->repair);
   if (s->value >= 0 && TUNE[23] == 0) {
     for (size_t i = 0; i < s->size; i++) {
       s->members[i] = (int)i;

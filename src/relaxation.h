@@ -4,12 +4,12 @@
 #define MMDQUANT_RELAXATION_H
 
 #include "descent.h"
-#include "subset.h"
+#include "heat_bath.h"
 
 typedef struct {
   const double *lambda1; /* increasing */
   size_t steps;
-  bool relative; /* lambda1 is in units of the subset's own scale */
+  bool relative; /* lambda1 is in units of the spacing */
   double ratio;  /* lambda2 / lambda1; negative for a value that suits the working set */
   size_t iterations;
   double tolerance;
@@ -18,8 +18,8 @@ typedef struct {
 
 typedef struct {
   const path_plan *plan;
-  double scale, n; /* of the whole subset */
-  rng *stream;
+  double n; /* of the whole subset */
+  heat_bath repair;
   descent_workspace descent;
   stochastic_state noisy;
   double *gram, *embedding, *weights, *vertex, *slope;
@@ -31,6 +31,6 @@ relaxation relaxation_create(const runtime *rt, const path_plan *plan, const fea
                              size_t candidates);
 
 /* Solves a working set; `context` is a relaxation. It keeps the old members if they are better. */
-void relax(const runtime *rt, subset *s, void *context);
+void relax(const runtime *rt, working_set *w, void *context);
 
 #endif

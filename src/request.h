@@ -15,7 +15,6 @@ typedef struct {
   const size_t *seats;
   size_t n;                /* the seats and the fixed rows */
   const double *embedding; /* at every row, if it is known */
-  double target_energy;    /* with it, the mean kernel value between two draws of the target */
 } request;
 
 static inline int role_of(const request *r, int row) {

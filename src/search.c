@@ -1,8 +1,6 @@
 #include "search.h"
 
-#include <float.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 search_shared search_share(const runtime *rt, const kernel *k, const search_plan *plan,
@@ -19,6 +17,7 @@ search_shared search_share(const runtime *rt, const kernel *k, const search_plan
 search_workspace search_create(const runtime *rt, const kernel *k, const search_plan *plan,
                                const search_shared *shared, const capacity *most) {
   search_workspace work = {.plan = plan,
+                           .noise = shared->noise,
                            .start = greedy_create(rt, most),
                            .best = ALLOCATE(rt, int, most->seats),
                            .kept = ALLOCATE(rt, int, most->seats),
@@ -26,22 +25,18 @@ search_workspace search_create(const runtime *rt, const kernel *k, const search_
                            .weights = ALLOCATE(rt, double, most->seats),
                            .products = ALLOCATE(rt, double, most->seats),
                            .scratch = ALLOCATE(rt, double, self_product_scratch(most->seats))};
-  size_t stored = 0;
-  size_t batch = 0;
-  size_t shortlist = 0;
-  for (size_t i = 1; i < plan->stages; i++) {
-    const stage_plan *const stage = plan->stage + i;
-    stored = stage->batch == 0 ? most->candidates : stored;
-    batch = larger(batch, stage->batch);
-    shortlist = larger(shortlist, stage->shortlist);
+  capacity pool = {0, 0, 1};
+  for (const stage_plan *stage = plan->stage + 1; stage < plan->stage + plan->stages; stage++) {
+    const size_t seats = smaller(stage->batch, most->seats);
+    const size_t candidates = smaller(seats * (stage->shortlist + 1), most->candidates);
+    pool = (capacity){larger(pool.candidates, candidates), larger(pool.seats, seats), 1};
     if (stage->kind == STAGE_PATH) {
-      const size_t pool = smaller(stage->batch, most->seats) * (stage->shortlist + 1);
-      work.path = relaxation_create(rt, &plan->path, shared->basis, pool);
+      work.path = relaxation_create(rt, &plan->path, shared->basis, candidates);
     }
   }
   if (plan->stages > 1) {
-    work.current = subset_create(rt, k, most, stored, shared->noise);
-    work.round = round_create(rt, &work.current, most, batch, shortlist);
+    work.current = subset_create(rt, k, most);
+    work.round = round_create(rt, k, most, &pool);
   }
   return work;
 }
@@ -59,91 +54,35 @@ static double exact_value(const runtime *rt, const selection *p, search_workspac
   return 2 * simd->dot(work->weights, work->products, p->seats);
 }
 
-/* Half the squared distance, in the kernel's own space, from a member to the nearest other member
- * and to the nearest candidate that is no copy of it: geometric means over a sample of members. */
-static void measure_gaps(const subset *s, double *spacing, double *grain) {
-  const size_t sample = smaller(s->size, 32);
-  double logs[2] = {0, 0};
-  double counts[2] = {0, 0};
-  for (size_t i = 0; i < sample; i++) {
-    const int member = s->members[i * s->size / sample];
-    float nearest[2] = {FLT_MAX, FLT_MAX};
-    for (size_t from = 0; from < s->points.count; from += SPAN) {
-      float values[SPAN];
-      const size_t columns = kernel_rough_block(s->k, &member, 1, &s->points, from, values);
-      for (size_t j = 0; j < columns; j++) {
-        const float gap = (s->diagonal[member] + s->diagonal[from + j]) / 2 - values[j];
-        const size_t kind = s->barred[from + j] == 0;
-        nearest[kind] = gap > 0 && gap < nearest[kind] ? gap : nearest[kind];
-      }
-    }
-    for (size_t kind = 0; kind < 2; kind++) {
-      logs[kind] += nearest[kind] < FLT_MAX ? log((double)nearest[kind]) : 0;
-      counts[kind] += nearest[kind] < FLT_MAX;
-    }
-  }
-  *grain = counts[1] > 0 ? exp(logs[1] / counts[1]) : 0;
-  *spacing = counts[0] > 0 ? exp(logs[0] / counts[0]) : *grain;
-}
-
-static double subset_scale(const selection *p, const subset *s, double value) {
-  double spacing = 0;
-  double grain = 0;
-  measure_gaps(s, &spacing, &grain);
-  const double h = 2 * (value + p->constant) / p->n;
-  if (TUNE[30])
-    fprintf(stderr, "h %g spacing %g grain %g\n", h, spacing, grain);
-  return fmax(fmin(h, TU(1, 1e9) * spacing), TU(2, 1e-9) * grain);
-}
-
-typedef struct {
-  double temperature;
-  size_t sweeps;
-  rng *stream;
-} bath;
-
-static void sweep_working_set(const runtime *rt, subset *s, void *context) {
-  (void)rt;
-  const bath *const b = context;
-  for (size_t sweep = 0; sweep < b->sweeps; sweep++) {
-    const double t =
-        b->temperature * TU(3, 1) * pow(TU(4, 1) / TU(3, 1), fraction(sweep + 1, b->sweeps));
-    if (subset_sweep(s, t, b->stream) == 0 && b->temperature == 0) {
-      return;
-    }
-  }
+static double temperature_at(const stage_plan *stage, double rounds_done) {
+  const double done = rounds_done / (double)stage->rounds;
+  return stage->hot > 0 ? stage->hot * pow(stage->cold / stage->hot, done) : 0;
 }
 
 /* Leaves the best subset that it saw in work->best. */
-static void run_stage(const runtime *rt, const stage_plan *stage, double scale,
+static void run_stage(const runtime *rt, const selection *p, const stage_plan *stage,
                       search_workspace *work, rng *stream) {
-  const search_plan *const plan = work->plan;
   subset *const s = &work->current;
-  bath heat = {0, stage->sweeps, stream};
-  round_plan round = {stage->batch, stage->shortlist, 0, sweep_working_set, &heat};
+  heat_bath bath = {.sweeps = stage->sweeps, .noise = work->noise, .stream = stream};
+  round_plan round = {stage->batch, stage->shortlist, bathe, &bath};
   if (stage->kind == STAGE_PATH) {
+    work->path.n = p->n;
+    work->path.repair = bath;
+    work->path.repair.hot = stage->hot;
+    work->path.repair.cold = stage->cold;
     round.solve = relax;
     round.context = &work->path;
-    round.temperature = TUNE[24] * scale;
   }
   double best = s->value;
   memcpy(work->best, s->members, s->size * sizeof(int));
   for (size_t done = 0; done < stage->rounds; done++) {
     const runtime part =
         runtime_part(rt, fraction(done, stage->rounds), fraction(done + 1, stage->rounds));
-    if (stage->kind == STAGE_ANNEAL) {
-      heat.temperature =
-          scale *
-          (TUNE[6] ? plan->hot + (plan->cold - plan->hot) * fraction(done + 1, stage->rounds)
-                   : plan->hot * pow(plan->cold / plan->hot, fraction(done + 1, stage->rounds)));
-      round.temperature = heat.temperature * TU(5, 1);
-    }
-    if (stage->batch == 0) {
-      subset_sweep(s, heat.temperature, stream);
-      runtime_poll(&part, 1);
-    } else {
-      run_round(&part, s, &round, &work->round, stream);
-    }
+    bath.hot = temperature_at(stage, (double)done);
+    bath.cold = temperature_at(stage, (double)done + TU(4, 1));
+    if (done + 1 == stage->rounds)
+      bath.cold *= TU(5, 1);
+    run_round(&part, s, &p->layout, &round, &work->round, stream);
     if (s->value < best) {
       best = s->value;
       memcpy(work->best, s->members, s->size * sizeof(int));
@@ -158,39 +97,30 @@ void search(const runtime *rt, const selection *p, search_workspace *work, rng *
   const search_plan *const plan = work->plan;
   subset *const s = &work->current;
   const size_t bytes = p->seats * sizeof(int);
-  double scale = 0;
   double value = INFINITY;
   double done = 0;
   for (size_t i = 0; i < plan->stages; i++) {
     const double started = runtime_seconds();
     const runtime part = runtime_part(rt, done, done + plan->stage[i].share);
+    const runtime after = runtime_part(&part, 1, 1);
     done += plan->stage[i].share;
-    const runtime after = runtime_part(rt, done, done);
     if (i == 0) {
       greedy(&part, p, &work->start, work->best);
     } else {
       if (i == 1) {
-        subset_load(s, p, work->start.cost, work->best);
+        subset_load(s, p, work->start.cost, work->kept);
         memcpy(work->kept, s->members, bytes);
       }
-      if (plan->stage[i].kind != STAGE_EXCHANGE) {
-        scale = subset_scale(p, s, value);
-      }
-      work->path.scale = scale;
-      work->path.n = p->n;
-      work->path.stream = stream;
-      run_stage(&part, plan->stage + i, scale, work, stream);
+      subset_replace(&part, s, 0, work->kept, s->size);
+      run_stage(&part, p, plan->stage + i, work, stream);
     }
-    const double reached = exact_value(&after, p, work, work->best, result->rows[i]);
     /* Single precision can mislead a stage, so double precision has the last word. */
-    if (i > 0 && reached >= value && TUNE[25] == 0) {
-      memcpy(result->rows[i], result->rows[i - 1], bytes);
-    } else {
+    const double reached = exact_value(&after, p, work, work->best, result->rows[i]);
+    if (i == 0 || reached < value) {
       value = reached;
       memcpy(work->kept, work->best, bytes);
-    }
-    if (i > 0) {
-      subset_replace(&after, s, 0, work->kept, s->size);
+    } else {
+      memcpy(result->rows[i], result->rows[i - 1], bytes);
     }
     result->seconds[i] = runtime_seconds() - started;
   }

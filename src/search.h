@@ -4,7 +4,7 @@
 
 #include "greedy.h"
 #include "relaxation.h"
-#include "working_set.h"
+#include "round.h"
 
 typedef enum { STAGE_GREEDY, STAGE_PATH, STAGE_ANNEAL, STAGE_EXCHANGE } stage_kind;
 enum { MAX_STAGES = 4 };
@@ -12,8 +12,9 @@ enum { MAX_STAGES = 4 };
 typedef struct {
   stage_kind kind;
   size_t rounds;
-  size_t batch, shortlist; /* the working sets; a batch of 0 takes all, up to TAG_RANGE */
+  size_t batch, shortlist; /* the shape of its working sets */
   size_t sweeps;           /* in each working set */
+  double hot, cold;        /* temperatures, in units of the members' spacing */
   double share;            /* of the work, for the progress report */
 } stage_plan;
 
@@ -21,7 +22,6 @@ typedef struct {
   stage_plan stage[MAX_STAGES]; /* the first is greedy */
   size_t stages;
   path_plan path;
-  double hot, cold; /* temperatures, in units of the subset's own scale */
 } search_plan;
 
 typedef struct {
@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
   const search_plan *plan;
+  const float *noise;
   greedy_workspace start;
   subset current;
   round_workspace round;

@@ -1,8 +1,8 @@
 /* The discrete problem: fill each stratum's seats with its candidates, so as to minimise
  *
- *   value = 1/2 sum_{s,t} k(s, t) + sum_s (held_s - n embedding_s) + constant,
+ *   value = 1/2 sum_{s,t} k(s, t) + sum_s (held_s - n embedding_s),
  *
- * which is n^2 / 2 times the squared MMD. Solvers name candidates by their slots in `points`. */
+ * which is n^2 / 2 times the squared MMD, up to a constant. Solvers name candidates by their slots in `points`. */
 #ifndef MMDQUANT_SELECTION_H
 #define MMDQUANT_SELECTION_H
 
@@ -32,7 +32,6 @@ typedef struct {
   double *embedding; /* the target's mean embedding */
   double *held;      /* the sum of the kernel over what cannot move */
   double *diagonal;
-  double constant; /* infinite where unknown */
 } selection;
 
 /* The most that a workspace must hold. */

@@ -71,8 +71,10 @@ static TARGET void F(radial_block)(const kernel *shared, const REAL *const *a, s
                                    size_t count, const REAL *tiles, size_t columns, REAL *out) {
   const kernel k = *shared; /* a copy that stores to `out` cannot alias */
   if (count == BLOCK_ROWS) {
+    /* A short patch lets its roots overlap with the next one's sums. */
+    const size_t width = VECTOR_BYTES < 64 ? 2 : 1;
     const REAL *const points[BLOCK_ROWS] = {a[0], a[1], a[2], a[3]};
-    F(distance_rows)(&k, points, step, BLOCK_ROWS, tiles, columns, 2, out);
+    F(distance_rows)(&k, points, step, BLOCK_ROWS, tiles, columns, width, out);
   } else {
     for (size_t i = 0; i < count; i++) {
       const size_t width = 4 * LANES <= TILE ? 4 : 2;

@@ -1,42 +1,29 @@
 #include "subset.h"
 
+#include "simd.h"
+
 #include <string.h>
 
 enum { SEGMENT = 512, SWAPS_AT_ONCE = 64 };
 
-const float *noise_create(const runtime *rt, rng *stream) {
-  const size_t length = padded(NOISE_STARTS + TAG_RANGE);
-  float *const noise = ALLOCATE(rt, float, length);
-  for (size_t i = 0; i < length; i++) {
-    noise[i] = (float)rng_gumbel(stream);
-  }
-  return noise;
-}
-
-subset subset_create(const runtime *rt, const kernel *k, const capacity *most, size_t stored,
-                     const float *noise) {
+subset subset_create(const runtime *rt, const kernel *k, const capacity *most) {
   const size_t slots = padded(most->candidates);
   return (subset){.k = k,
                   .points = panel_create(rt, k, most->candidates, ROUGH),
                   .members = ALLOCATE(rt, int, most->seats),
                   .cost = ZEROS(rt, float, slots),
                   .diagonal = ALLOCATE(rt, float, slots),
-                  .barred = ZEROS(rt, float, slots),
-                  .noise = noise,
-                  .gram = ALLOCATE(rt, float, padded(stored) * stored),
-                  .computed = ALLOCATE(rt, bool, slots)};
+                  .barred = ZEROS(rt, float, slots)};
 }
 
 void subset_reset(subset *s, const int *rows, size_t count) {
   panel_fill(&s->points, s->k, rows, count);
-  memset(s->computed, 0, count * sizeof(bool));
   memset(s->barred, 0, count * sizeof(float));
   s->value = 0;
 }
 
 void subset_load(subset *s, const selection *p, const double *cost, const int *slots) {
   subset_reset(s, p->points.rows, p->points.count);
-  s->layout = p->layout;
   s->size = 0;
   for (size_t i = 0; i < p->seats; i++) {
     s->barred[slots[i]] = (float)BARRED;
@@ -103,61 +90,4 @@ void subset_replace(const runtime *rt, subset *s, size_t from, const int *slots,
     members[i] = slots[i];
     s->barred[slots[i]] = (float)BARRED;
   }
-}
-
-const float *subset_row(subset *s, size_t slot) {
-  const size_t count = s->points.count;
-  float *const row = s->gram + slot * padded(count);
-  if (!s->computed[slot]) {
-    const int own = (int)slot;
-    for (size_t from = 0; from < count; from += SPAN) {
-      kernel_rough_block(s->k, &own, 1, &s->points, from, row + from);
-    }
-    memset(row + whole_tiles(count), 0, TILE * sizeof(float));
-    s->computed[slot] = true;
-  }
-  return row;
-}
-
-void subset_swap(subset *s, size_t position, size_t slot) {
-  static const float signs[] = {1, -1};
-  const size_t leaving = (size_t)s->members[position];
-  const float *const rows[] = {subset_row(s, slot), subset_row(s, leaving)};
-  s->value += (double)((s->cost[slot] - rows[1][slot]) - subset_level(s, leaving));
-  simd->rough_combine(s->cost, rows, signs, 2, whole_tiles(s->points.count));
-  s->barred[leaving] = 0;
-  s->barred[slot] = (float)BARRED;
-  s->members[position] = (int)slot;
-}
-
-/* The lowest cost less Gumbel noise is a draw from the Boltzmann law, and needs no exp(). */
-static bool redraw(subset *s, size_t position, size_t stratum, float temperature, rng *stream) {
-  const size_t member = (size_t)s->members[position];
-  const size_t from = s->layout.first[stratum];
-  const float *const noise = s->noise + rng_below(stream, NOISE_STARTS);
-  const float *const terms[] = {s->cost + from, s->barred + from, subset_row(s, member) + from,
-                                noise};
-  float lanes[MAX_LANES];
-  simd->rough_lowest(terms, temperature, subset_level(s, member), 0,
-                     s->layout.first[stratum + 1] - from, lanes);
-  float least = lanes[0];
-  for (size_t lane = 1; lane < simd->rough_lanes; lane++) {
-    least = lanes[lane] < least ? lanes[lane] : least;
-  }
-  /* The small margin keeps a tie, such as a duplicate row, from passing for a gain. */
-  if (!(least < -temperature * noise[member - from] - 1e-30F)) {
-    return false;
-  }
-  subset_swap(s, position, from + rough_tag_of(least));
-  return true;
-}
-
-size_t subset_sweep(subset *s, double temperature, rng *stream) {
-  size_t moved = 0;
-  for (size_t stratum = 0, position = 0; stratum < s->layout.count; stratum++) {
-    for (const size_t end = position + s->layout.seats[stratum]; position < end; position++) {
-      moved += redraw(s, position, stratum, (float)temperature, stream);
-    }
-  }
-  return moved;
 }

@@ -1,36 +1,24 @@
-/* A round visits the members in batches of neighbours. A batch and a few good replacements for each
- * of its members make a working set, which is small enough to be solved with its Gram matrix in
- * cache while the other members are held. */
+/* A batch of members and a few good replacements for each: a subset so small that its Gram matrix
+ * stays in cache. The members outside it are held, and live on only in its costs. */
 #ifndef MMDQUANT_WORKING_SET_H
 #define MMDQUANT_WORKING_SET_H
 
-#include "sort.h"
 #include "subset.h"
 
-enum { MAX_SHORTLIST = 32 };
-
 typedef struct {
-  size_t batch;       /* members in a working set, at most */
-  size_t shortlist;   /* replacements for each of them */
-  double temperature; /* of the noise in that choice */
-  void (*solve)(const runtime *rt, subset *working, void *context);
-  void *context;
-} round_plan;
+  subset part;    /* its members start out as its first slots */
+  double spacing; /* of the members around here: the scale of temperatures and penalties */
+  float *gram;    /* rows are computed when first needed */
+  bool *computed;
+} working_set;
 
-typedef struct {
-  subset working; /* its members are its first slots */
-  size_t first[2], seats;
-  int *slots, *rows; /* of the working set, in the whole */
-  float *lanes;
-  size_t *noise_starts;
-  panel members;
-  double *values;
-  keyed *order, *scratch;
-} round_workspace;
+/* A set holds at most TAG_RANGE candidates. */
+working_set working_set_create(const runtime *rt, const kernel *k, const capacity *most);
+/* The first `size` of the `count` slots are members of `whole`. `rows` is scratch. */
+void working_set_load(working_set *w, const subset *whole, const int *slots, size_t count,
+                      size_t size, int *rows);
 
-round_workspace round_create(const runtime *rt, const subset *whole, const capacity *most,
-                             size_t batch, size_t shortlist);
-void run_round(const runtime *rt, subset *whole, const round_plan *plan, round_workspace *work,
-               rng *stream);
+const float *working_set_row(working_set *w, size_t slot);
+void working_set_swap(working_set *w, size_t position, size_t slot);
 
 #endif
