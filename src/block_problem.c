@@ -18,6 +18,8 @@ block_problem block_problem_create(const runtime *rt, const request *r, const ca
                          .local = ZEROS(rt, size_t, r->strata + OTHER_ROLES) + OTHER_ROLES,
                          .weights = ALLOCATE(rt, double, most_rows),
                          .scratch = ALLOCATE(rt, double, self_product_scratch(most->candidates)),
+                         .rough =
+                             panel_create(rt, r->k, r->embedding ? 0 : most->candidates, ROUGH),
                          .tile = panel_create(rt, r->k, BLOCK_ROWS, EXACT)};
 }
 
@@ -79,7 +81,8 @@ static void embed(const runtime *rt, block_problem *work, const request *r) {
   }
   const measure others = {work->rows + count, work->weights + count, work->target.count - count, 1};
   add_product(rt, p->k, &others, &p->points, p->embedding);
-  add_self_product(rt, p->k, work->weights, &p->points, work->scratch, p->embedding);
+  panel_fill(&work->rough, p->k, work->rows, count);
+  add_self_product(rt, p->k, work->weights, &work->rough, work->scratch, p->embedding);
 }
 
 void block_problem_fill(const runtime *rt, block_problem *work, const request *r,

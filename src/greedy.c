@@ -26,14 +26,14 @@ static void step_segment(void *job, size_t segment, size_t thread) {
   const step *const s = job;
   const size_t from = segment * SEGMENT;
   const size_t length = smaller(SEGMENT, s->p->points.count - from);
-  double values[SPAN];
+  ALIGNED double values[SPAN];
   for (size_t at = from; s->newest && at < from + length; at += SPAN) {
     const size_t columns = kernel_block(s->p->k, s->newest, 1, &s->p->points, at, values);
     add_scaled(s->work->cost + at, 1, values, columns);
   }
   const double *const terms[] = {s->work->cost + from, s->work->barred + from, zeros,
                                  s->p->embedding + from};
-  double lanes[MAX_LANES];
+  ALIGNED double lanes[MAX_LANES];
   simd->lowest(terms, s->size, 0, 0, length, lanes);
   double least = lanes[0];
   for (size_t lane = 1; lane < simd->lanes; lane++) {

@@ -20,7 +20,7 @@ static bool redraw(working_set *w, size_t position, float temperature, const flo
   const subset *const s = &w->part;
   const size_t member = (size_t)s->members[position];
   const float *const terms[] = {s->cost, s->barred, working_set_row(w, member), noise};
-  float lanes[MAX_LANES];
+  ALIGNED float lanes[MAX_LANES];
   simd->rough_lowest(terms, temperature, subset_level(s, member), 0, s->points.count, lanes);
   float least = lanes[0];
   for (size_t lane = 1; lane < simd->rough_lanes; lane++) {

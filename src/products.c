@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { BAND = 256 };
+enum { BAND = 256, ROUGH_SUM = 128 };
 
 /* A band of rows against every span of columns from `from` on; a task is one span. */
 typedef struct {
@@ -33,9 +33,9 @@ static void add_span(void *job, size_t span, size_t thread) {
   (void)thread;
   const band *const b = job;
   const size_t from = b->from + span * SPAN;
-  double values[BLOCK_ROWS][SPAN];
+  ALIGNED double values[BLOCK_ROWS][SPAN];
   const double *const rows[BLOCK_ROWS] = {values[0], values[1], values[2], values[3]};
-  double sum[SPAN] = {0};
+  ALIGNED double sum[SPAN] = {0};
   size_t columns = 0;
   for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
     const size_t height = smaller(BLOCK_ROWS, b->height - first);
@@ -49,6 +49,43 @@ static void add_span(void *job, size_t span, size_t thread) {
     }
   }
   add_scaled(b->out + from, 1, sum, columns);
+}
+
+/* Sums in single precision are kept short, or their rounding would drown the values'. */
+static void add_rough_span(void *job, size_t span, size_t thread) {
+  (void)thread;
+  const band *const b = job;
+  const size_t from = b->from + span * SPAN;
+  const size_t columns = smaller(SPAN, b->at->count - from);
+  const size_t own = span == 0 ? b->height : 0;
+  ALIGNED float values[BLOCK_ROWS][SPAN];
+  const float *const rows[BLOCK_ROWS] = {values[0], values[1], values[2], values[3]};
+  ALIGNED float column_weights[SPAN];
+  ALIGNED float sum[SPAN] = {0};
+  for (size_t j = 0; j < columns; j++) {
+    column_weights[j] = (float)b->column_weights[from + j];
+  }
+  for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
+    const size_t height = smaller(BLOCK_ROWS, b->height - first);
+    int slots[BLOCK_ROWS];
+    float weights[BLOCK_ROWS];
+    for (size_t i = 0; i < height; i++) {
+      slots[i] = (int)(b->from + first + i);
+      weights[i] = (float)b->weights[first + i];
+    }
+    kernel_rough_block(b->k, slots, height, b->at, from, (float *)values);
+    simd->rough_combine(sum, rows, weights, height, columns);
+    for (size_t i = 0; i < height; i++) {
+      b->row_sums[span * BAND + first + i] =
+          (double)simd->rough_dot(values[i] + own, column_weights + own, columns - own);
+    }
+    if ((first + height) % ROUGH_SUM == 0 || first + height == b->height) {
+      for (size_t j = 0; j < columns; j++) {
+        b->out[from + j] += (double)sum[j];
+      }
+      memset(sum, 0, sizeof sum);
+    }
+  }
 }
 
 void add_product(const runtime *rt, const kernel *k, const measure *m, const panel *at,
@@ -74,12 +111,13 @@ void add_self_product(const runtime *rt, const kernel *k, const double *weights,
                       double *scratch, double *out) {
   band b = {.k = k, .at = at, .column_weights = weights, .row_sums = scratch, .out = out};
   /* A band's own square is computed twice over, which only a large panel can afford. */
-  const size_t height = at->count < (size_t)16 * BAND ? TILE : band_height(k, at);
+  const size_t height =
+      at->count < (size_t)32 * BAND ? TILE * (1 + at->count / 1024) : band_height(k, at);
   for (; b.from < at->count; b.from += height) {
     b.height = smaller(height, at->count - b.from);
     memcpy(b.rows, at->rows + b.from, b.height * sizeof(int));
     memcpy(b.weights, weights + b.from, b.height * sizeof(double));
-    run_band(rt, &b, add_span);
+    run_band(rt, &b, at->rough ? add_rough_span : add_span);
     for (size_t span = 0; span < pieces(at->count - b.from, SPAN); span++) {
       add_scaled(out + b.from, 1, scratch + span * BAND, b.height);
     }

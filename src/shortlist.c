@@ -32,7 +32,7 @@ static void scan_segment(void *job, size_t segment, size_t thread) {
   const subset *const s = c->s;
   const size_t origin = segment_origin(c, segment);
   const size_t end = smaller(segment_origin(c, segment + 1), c->b->end);
-  float values[BLOCK_ROWS * SPAN + MAX_LANES] = {0};
+  ALIGNED float values[BLOCK_ROWS * SPAN + MAX_LANES] = {0};
   for (size_t span = c->start + segment * c->length; span < end; span += SPAN) {
     const size_t from = larger(span, origin);
     for (size_t first = 0; first < c->b->size; first += BLOCK_ROWS) {

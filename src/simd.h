@@ -9,6 +9,9 @@
 /* On Windows gcc misaligns the AVX registers that it spills (GCC bug 54412). */
 #if defined(__x86_64__) && !defined(_WIN32)
 #define SIMD_HAS_AVX 1
+#define ALIGNED _Alignas(64) /* for scratch on the stack: a vector across two cache lines is slow */
+#else
+#define ALIGNED
 #endif
 
 enum {
@@ -46,6 +49,8 @@ typedef struct {
                        size_t length, float *lanes);
 
   double (*dot)(const double *a, const double *b, size_t length);
+  float (*rough_dot)(const float *a, const float *b, size_t length);
+
   /* The sum of values - shift clipped to [0, cap], and how many lie strictly inside. */
   double (*clipped_sum)(const double *values, size_t length, double shift, double cap,
                         double *inside);

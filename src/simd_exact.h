@@ -1,30 +1,4 @@
 /* Template: the loops that exist in double precision only. simd.h says what each computes. */
-INLINE double lane_sum(VEC x) {
-  double sum = 0;
-  UNROLL for (size_t lane = 0; lane < LANES; lane++) {
-    sum += x[lane];
-  }
-  return sum;
-}
-
-static TARGET double dot(const double *a, const double *b, size_t length) {
-  VEC sums[4] = {{0}, {0}, {0}, {0}};
-  size_t j = 0;
-  for (; j + 4 * LANES <= length; j += 4 * LANES) {
-    UNROLL for (size_t s = 0; s < 4; s++) {
-      sums[s] += F(load)(a + j + s * LANES) * F(load)(b + j + s * LANES);
-    }
-  }
-  for (; j + LANES <= length; j += LANES) {
-    sums[0] += F(load)(a + j) * F(load)(b + j);
-  }
-  double sum = lane_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
-  for (; j < length; j++) {
-    sum += a[j] * b[j];
-  }
-  return sum;
-}
-
 static TARGET double clipped_sum(const double *values, size_t length, double shift, double cap,
                                  double *inside) {
   VEC sum = {0};
@@ -42,8 +16,8 @@ static TARGET double clipped_sum(const double *values, size_t length, double shi
     sum += F(where)(positive, F(min)(x, F(all)(cap)));
     count += F(where)(positive & (BITS)(x < cap), F(all)(1));
   }
-  *inside = lane_sum(count);
-  return lane_sum(sum);
+  *inside = F(lane_sum)(count);
+  return F(lane_sum)(sum);
 }
 
 static TARGET void project(const double *point, size_t dims, const double *directions,

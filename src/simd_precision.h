@@ -61,6 +61,38 @@ static TARGET void F(combine)(REAL *sum, const REAL *const *rows, const REAL *fa
   }
 }
 
+INLINE REAL F(lane_sum)(VEC x) {
+  typedef REAL quarter __attribute__((vector_size(16)));
+  quarter parts[VECTOR_BYTES / 16];
+  memcpy(parts, &x, sizeof x);
+  UNROLL for (size_t part = 1; part < VECTOR_BYTES / 16; part++) {
+    parts[0] += parts[part];
+  }
+  REAL sum = parts[0][0];
+  UNROLL for (size_t lane = 1; lane < 16 / sizeof(REAL); lane++) {
+    sum += parts[0][lane];
+  }
+  return sum;
+}
+
+static TARGET REAL F(dot)(const REAL *a, const REAL *b, size_t length) {
+  VEC sums[4] = {{0}, {0}, {0}, {0}};
+  size_t j = 0;
+  for (; j + 4 * LANES <= length; j += 4 * LANES) {
+    UNROLL for (size_t s = 0; s < 4; s++) {
+      sums[s] += F(load)(a + j + s * LANES) * F(load)(b + j + s * LANES);
+    }
+  }
+  for (; j + LANES <= length; j += LANES) {
+    sums[0] += F(load)(a + j) * F(load)(b + j);
+  }
+  REAL sum = F(lane_sum)((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  for (; j < length; j++) {
+    sum += a[j] * b[j];
+  }
+  return sum;
+}
+
 /* Reads whole vectors, so each of `terms` needs MAX_LANES readable values past `length`. */
 static TARGET void F(lowest)(const REAL *const *terms, REAL factor, REAL level, size_t first,
                              size_t length, REAL *lanes) {

@@ -50,7 +50,7 @@ static void swap_segment(void *job, size_t segment, size_t thread) {
   static const float signs[BLOCK_ROWS] = {1, -1, 1, -1};
   const swaps *const w = job;
   const subset *const s = w->s;
-  float values[BLOCK_ROWS][SPAN];
+  ALIGNED float values[BLOCK_ROWS][SPAN];
   const float *const rows[BLOCK_ROWS] = {values[0], values[1], values[2], values[3]};
   const size_t end = smaller((segment + 1) * SEGMENT, s->points.count);
   for (size_t from = segment * SEGMENT; from < end; from += SPAN) {
