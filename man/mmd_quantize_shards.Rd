@@ -68,15 +68,21 @@ an error of class \code{mmdquant_error_shard} that names the shard.
 }
 
 \section{Memory and reading}{
-\tabular{llll}{
-   Case \tab Route \tab Largest part held \tab Reads of a shard \cr
-   \code{n} up to 1/64 of the rows \tab each shard is cut down to a weighted coreset, and this process picks from their union \tab \code{16 * n} rows, or 256 for each shard, or 4,096; at most a quarter of the table \tab 4 \cr
-   larger \code{n} \tab the table is cut into regions of nearby rows; a worker gathers one from all shards, and picks its share \tab an eighth to a quarter of the table, or as many rows as the largest shard \tab up to 12 \cr
-   up to 10,000 rows \tab one worker gathers them all \tab the table \tab 4 \cr
+
+The route depends on \code{n} and on the number of rows.
+\itemize{
+\item \strong{Up to 1/64 of the rows.} Workers cut each shard down to a weighted coreset, and this process
+picks from their union. That has \code{16 * n} rows, or 256 for each shard, or 4,096, whichever is
+most, but no more than a quarter of the table. Each shard is read 4 times.
+\item \strong{More.} The table is cut into 4 to 8 regions of nearby rows, or fewer if that would make them
+smaller than the largest shard or than 10,000 rows. A worker gathers one region from all
+shards, and picks its share. Each shard is read 4 times, and once for each region in it.
+\item \strong{A table of up to 10,000 rows} is one region, whatever \code{n} is.
 }
 
-
-Besides that, this process holds the result, which has 2,000 rows for plots.
+This process also holds the result, 2,000 rows for plots, and the distinct texts of each shard
+(but for ids and numbers, where a shard has over 20,000). Leave out id columns in \code{read} if there
+are very many small shards.
 }
 
 \examples{
