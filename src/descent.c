@@ -36,6 +36,17 @@ static void proximal_step(const descent_problem *p, prox_workspace *prox, double
   prox_combined(to, &p->set, p->lambda2 * length / 2, prox);
 }
 
+double stationarity(const descent_problem *p, prox_workspace *prox, const double *weights,
+                    const double *slope, double *scratch) {
+  proximal_step(p, prox, 1, weights, slope, scratch);
+  double largest = 0;
+  for (size_t i = 0; i < p->set.size; i++) {
+    const double step = fabs(scratch[i] - weights[i]);
+    largest = step > largest ? step : largest;
+  }
+  return 2 * largest;
+}
+
 /* Sets `ahead` to next + momentum (next - last), and `last` to `next`. */
 static void advance(double *last, const double *next, double momentum, size_t size, double *ahead) {
   for (size_t i = 0; i < size; i++) {

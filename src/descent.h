@@ -28,6 +28,10 @@ descent_workspace descent_create(const runtime *rt, size_t capacity);
 /* Call this before the first descent on each Gram matrix. */
 void descent_reset(descent_workspace *work, size_t size);
 
+/* The residual of a proximal step of unit curvature; `slope` is K w - m. */
+double stationarity(const descent_problem *problem, prox_workspace *prox, const double *weights,
+                    const double *slope, double *scratch);
+
 /* Algorithm 1, from feasible `weights`. The residual is the largest entry of the last proximal
  * step over its length, which is zero exactly at a stationary point. */
 descent_report descend(const runtime *rt, const descent_problem *problem, descent_workspace *work,

@@ -11,49 +11,59 @@ static void set_negated(double *out, const double *values, size_t size) {
 
 typedef struct {
   const dense_state *state;
-  const double *weights;
+  const measure *m;
   double *out;
 } dense_job;
 
 static void dense_stripe(void *job, size_t stripe, size_t thread) {
   (void)thread;
   const dense_job *const j = job;
+  const measure m = *j->m;
   const size_t size = j->state->size;
   const size_t from = stripe * STRIPE;
   const double *columns[GATHERED];
   double factors[GATHERED];
-  for (size_t next = 0; next < size;) {
+  for (size_t next = 0; next < m.count;) {
     size_t count = 0;
-    for (; count < GATHERED && next < size; next++) {
-      columns[count] = j->state->gram + next * size + from;
-      factors[count] = j->weights[next];
-      count += j->weights[next] != 0;
+    for (; count < GATHERED && next < m.count; next++) {
+      columns[count] = j->state->gram + (size_t)measure_row(&m, next) * size + from;
+      factors[count] = measure_weight(&m, next);
+      count += factors[count] != 0;
     }
     simd->combine(j->out + from, columns, factors, count, smaller(STRIPE, size - from));
   }
 }
 
+static void add_dense(const runtime *rt, const void *state, const measure *m, double *out) {
+  dense_job job = {state, m, out};
+  const size_t size = job.state->size;
+  parallel_for(rt, pieces(size, STRIPE), 0.1 * (double)(size * m->count), dense_stripe, &job);
+}
+
 static void compute_dense(const runtime *rt, void *state, const double *weights, double *out) {
   const dense_state *const s = state;
-  dense_job job = {s, weights, out};
   set_negated(out, s->embedding, s->size);
-  parallel_for(rt, pieces(s->size, STRIPE), 0.1 * (double)(s->size * s->size), dense_stripe, &job);
+  add_dense(rt, s, &(measure){NULL, weights, s->size, 1}, out);
 }
 
 gradient dense_gradient(dense_state *state) {
-  return (gradient){compute_dense, state};
+  return (gradient){compute_dense, state, add_dense, state->embedding};
+}
+
+static void add_matrix_free(const runtime *rt, const void *state, const measure *m, double *out) {
+  const matrix_free_state *const s = state;
+  add_product(rt, s->k, m, &s->points, out);
 }
 
 static void compute_matrix_free(const runtime *rt, void *state, const double *weights,
                                 double *out) {
   const matrix_free_state *const s = state;
-  const measure weighted = {s->points.rows, weights, s->points.count, 1};
   set_negated(out, s->embedding, s->points.count);
-  add_product(rt, s->k, &weighted, &s->points, out);
+  add_matrix_free(rt, s, &(measure){NULL, weights, s->points.count, 1}, out);
 }
 
 gradient matrix_free_gradient(matrix_free_state *state) {
-  return (gradient){compute_matrix_free, state};
+  return (gradient){compute_matrix_free, state, add_matrix_free, state->embedding};
 }
 
 stochastic_state stochastic_create(const runtime *rt, const features *basis, size_t draws,
@@ -81,5 +91,5 @@ static void compute_stochastic(const runtime *rt, void *state, const double *wei
 }
 
 gradient stochastic_gradient(stochastic_state *state) {
-  return (gradient){compute_stochastic, state};
+  return (gradient){.compute = compute_stochastic, .state = state};
 }

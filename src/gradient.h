@@ -7,6 +7,9 @@
 typedef struct {
   void (*compute)(const runtime *rt, void *state, const double *weights, double *out);
   void *state;
+  /* out += K times the measure. This and the embedding m are NULL for a noisy gradient. */
+  void (*add_columns)(const runtime *rt, const void *state, const measure *m, double *out);
+  const double *embedding;
 } gradient;
 
 typedef struct {
@@ -16,7 +19,7 @@ typedef struct {
 
 typedef struct {
   const kernel *k;
-  panel points;
+  panel points; /* all rows, in order */
   const double *embedding;
 } matrix_free_state;
 

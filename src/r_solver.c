@@ -1,11 +1,10 @@
 /* Entry points for the proximal operators and the solvers of the relaxed problem. */
-#include "descent.h"
+#include "events.h"
 #include "r_convert.h"
 
 #include <string.h>
 
-static SEXP copy_of(SEXP values) {
-  const size_t size = (size_t)Rf_xlength(values);
+static SEXP copy_of(SEXP values, size_t size) {
   SEXP copy = PROTECT(new_zeros(size));
   memcpy(REAL(copy), as_doubles(values, size), size * sizeof(double));
   UNPROTECT(1);
@@ -17,7 +16,7 @@ static SEXP prox(SEXP values, SEXP lambda, SEXP cap, SEXP host) {
   const runtime rt = as_runtime(host);
   const size_t size = (size_t)Rf_xlength(values);
   prox_workspace work = prox_create(&rt, size);
-  SEXP out = PROTECT(copy_of(values));
+  SEXP out = PROTECT(copy_of(values, size));
   if (Rf_isNull(cap)) {
     prox_clustered(REAL(out), size, Rf_asReal(lambda), &work);
   } else {
@@ -62,28 +61,76 @@ static SEXP slope(SEXP space, SEXP relaxed, SEXP weights, SEXP host) {
   return out;
 }
 
-static SEXP descent(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host) {
-  runtime rt = as_runtime(host);
-  const kernel k = as_kernel(&rt, space);
-  const descent_problem problem = {.slope = as_gradient(&rt, &k, relaxed),
-                                   .set = {k.rows, number_field(settings, "cap"), 1},
-                                   .lambda1 = number_field(settings, "lambda1"),
-                                   .lambda2 = number_field(settings, "lambda2"),
-                                   .max_iterations = count_field(settings, "max_iter"),
-                                   .tolerance = number_field(settings, "tol")};
-  descent_workspace work = descent_create(&rt, k.rows);
-  const char *names[] = {"weights", "iterations", "residual", ""};
+static descent_problem as_problem(const runtime *rt, const kernel *k, SEXP relaxed, SEXP settings) {
+  return (descent_problem){.slope = as_gradient(rt, k, relaxed),
+                           .set = {k->rows, number_field(settings, "cap"), 1},
+                           .lambda1 = number_field(settings, "lambda1"),
+                           .lambda2 = number_field(settings, "lambda2"),
+                           .max_iterations = count_field(settings, "max_iter"),
+                           .tolerance = number_field(settings, "tol")};
+}
+
+static SEXP new_solution(SEXP weights, descent_report report, double lambda1, bool jumped) {
+  const char *names[] = {"weights", "iterations", "residual", "lambda1", "jumped", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  SEXP weights = SET_VECTOR_ELT(out, 0, new_zeros(k.rows));
-  memcpy(REAL(weights), as_doubles(start, k.rows), k.rows * sizeof(double));
-  const descent_report report =
-      (Rf_isNull(field(relaxed, "features")) ? descend : descend_stochastic)(&rt, &problem, &work,
-                                                                             REAL(weights));
+  SET_VECTOR_ELT(out, 0, weights);
   SET_VECTOR_ELT(out, 1, Rf_ScalarInteger((int)report.iterations));
   SET_VECTOR_ELT(out, 2, Rf_ScalarReal(report.residual));
+  SET_VECTOR_ELT(out, 3, Rf_ScalarReal(lambda1));
+  SET_VECTOR_ELT(out, 4, Rf_ScalarLogical(jumped));
   UNPROTECT(1);
   return out;
 }
 
-const R_CallMethodDef solver_calls[] = {CALL_ENTRY(prox, 4), CALL_ENTRY(slope, 4),
-                                        CALL_ENTRY(descent, 5), CALL_END};
+static SEXP descent(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
+  descent_workspace work = descent_create(&rt, k.rows);
+  SEXP weights = PROTECT(copy_of(start, k.rows));
+  const descent_report report =
+      (problem.slope.embedding ? descend : descend_stochastic)(&rt, &problem, &work, REAL(weights));
+  SEXP out = new_solution(weights, report, problem.lambda1, false);
+  UNPROTECT(1);
+  return out;
+}
+
+static SEXP newton(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
+  newton_workspace work = newton_create(&rt, k.rows, 0);
+  SEXP weights = PROTECT(copy_of(start, k.rows));
+  const descent_report report = descend_newton(&rt, &problem, &work, REAL(weights));
+  SEXP out = new_solution(weights, report, problem.lambda1, false);
+  UNPROTECT(1);
+  return out;
+}
+
+/* The solution just past the next event, or NULL at the end of the path. */
+static SEXP next_event(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
+  SEXP weights = PROTECT(copy_of(start, k.rows));
+  const event next = pass_event(&rt, &problem, REAL(weights));
+  SEXP out =
+      next.found ? new_solution(weights, next.report, next.lambda1, next.jumped) : R_NilValue;
+  UNPROTECT(1);
+  return out;
+}
+
+static SEXP convex(SEXP space, SEXP relaxed, SEXP settings, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
+  return Rf_ScalarLogical(is_convex(&rt, &problem));
+}
+
+const R_CallMethodDef solver_calls[] = {CALL_ENTRY(prox, 4),
+                                        CALL_ENTRY(slope, 4),
+                                        CALL_ENTRY(descent, 5),
+                                        CALL_ENTRY(newton, 5),
+                                        CALL_ENTRY(next_event, 5),
+                                        CALL_ENTRY(convex, 4),
+                                        CALL_END};

@@ -1,0 +1,64 @@
+#' @rdname mmd_path
+#' @param object A result of `mmd_path()`.
+#' @param step Whole numbers: the steps whose weights are wanted, by default all. For `plot()`, one
+#'   step, whose rows are drawn over the table with areas in proportion to their weights; `NULL`
+#'   draws the support and the MMD against `lambda1`.
+#' @export
+coef.mmd_path <- function(object, ..., step = NULL) {
+  check_no_dots(...)
+  step <- vapply(step %||% seq_along(object$size), check_count, 0L, "step", max = length(object$size))
+  if (as.double(object$rows) * length(step) > .Machine$integer.max) {
+    abort(c("The weights of all these steps would take over 16 GB.", i = "Ask for fewer with {.arg step}."), "size")
+  }
+  weights <- matrix(0, object$rows, length(step))
+  at <- cbind(unlist(object$support[step]), rep(seq_along(step), object$size[step]))
+  weights[at] <- unlist(object$weights[step])
+  weights
+}
+
+#' @rdname mmd_path
+#' @export
+print.mmd_path <- function(x, ...) {
+  steps <- length(x$size)
+  cat(
+    "<mmd_path> ", plain_number(steps), if (steps == 1L) " step" else " steps",
+    if (x$event[1] == "grid") " on a grid" else " from event to event", "\n",
+    plain_number(x$rows), if (x$rows == 1L) " row, " else " rows, ", format(x$kernel),
+    if (!is.null(x$n)) paste0(", weights capped at 1/", x$n), "\n",
+    sep = ""
+  )
+  step <- unique(round(seq(1, steps, length.out = 8)))
+  columns <- c("lambda1", if (any(x$lambda2 > 0)) "lambda2", "size", "mmd")
+  print(data.frame(step, lapply(unclass(x)[columns], `[`, step)), digits = 3, row.names = FALSE)
+  if (!all(x$converged)) {
+    cat("The solver stopped short of its tolerance in", sum(!x$converged), "of the steps.\n")
+  }
+  invisible(x)
+}
+
+#' @rdname mmd_path
+#' @export
+plot.mmd_path <- function(x, ..., step = NULL) {
+  if (!is.null(step)) {
+    step <- check_count(step, "step", max = length(x$size))
+    draw_view(x$view, coef.mmd_path(x, step = step)[x$shown], ...)
+    return(invisible(x))
+  }
+  old <- graphics::par(mfrow = c(1, 2))
+  on.exit(graphics::par(old))
+  style <- if (x$event[1] == "grid") "o" else "s"
+  draw_profile(x$lambda1, x$size, "Rows with a weight", style, ...)
+  draw_profile(x$lambda1, x$mmd, "MMD", style, ...)
+  invisible(x)
+}
+
+# An axis is logarithmic unless it has a zero.
+draw_profile <- function(lambda1, values, label, style, ..., xlab = expression(lambda[1]),
+                         ylab = label, type = if (length(values) > 1L) style else "p",
+                         col = chosen_colour, pch = 20, bty = "l", log = NULL) {
+  log <- log %||% paste(c("x", "y")[c(all(lambda1 > 0), all(values > 0))], collapse = "")
+  graphics::plot.default(
+    lambda1, values,
+    type = type, log = log, xlab = xlab, ylab = ylab, col = col, pch = pch, bty = bty, ...
+  )
+}

@@ -1,0 +1,57 @@
+#' The best weights for points already chosen
+#'
+#' Finds the weights on the rows of `x`, at least 0 and with sum 1, that minimise the squared MMD to
+#' `target`, plus `lambda2` times the sum of `abs(w[i] - w[j])` over pairs. The problem is convex,
+#' so the minimum is global.
+#'
+#' `lambda2` pulls the weights into a few equal levels, which an experimenter can use as replication
+#' counts. Useful values are near the squared MMD of the equally weighted rows over their number.
+#'
+#' The target enters only through its mean kernel value at each row of `x`, so the time is linear in
+#' the target's rows. The weights come from the Newton solver of [mmd_solve()], or past 4,096 rows of
+#' `x` from the gradient solver.
+#'
+#' @inheritParams mmd
+#' @param lambda2 A number, at least 0, in the units of the squared MMD.
+#' @param target_weights A numeric vector with a value of at least 0 for each row of `target`, or
+#'   `NULL` for equal weights.
+#' @param control Expert settings, from [mmd_control()].
+#' @return A numeric vector with a weight for each row of `x`.
+#' @examples
+#' chosen <- faithful[1:12, ]
+#' w <- mmd_weights(chosen, faithful)
+#' c(equal = mmd(chosen, faithful), weighted = mmd(chosen, faithful, weights = w))
+#'
+#' # A few levels, as replication counts for about 40 runs
+#' round(40 * mmd_weights(chosen, faithful, lambda2 = 0.003))
+#' @export
+mmd_weights <- function(x, target, kernel = kernel_energy(), ..., lambda2 = 0,
+                        target_weights = NULL, scale = TRUE, control = mmd_control()) {
+  check_given(c(x = missing(x), target = missing(target)))
+  check_no_dots(...)
+  kernel <- check_kernel(kernel)
+  lambda2 <- check_number(lambda2, "lambda2", min = 0)
+  control <- check_control(control)
+  target_weights <- check_weights(target_weights, "target_weights", count_rows(target))
+  space <- pair_space(x, target, kernel, target_weights, check_flag(scale, "scale"))
+  host <- new_host(control, "Finding weights")
+  embedding <- space_embedding(
+    space, space$target_rows, target_weights, space$x_rows, host_part(host, 0, 0.8)
+  )
+  best_weights(subspace(space, space$x_rows), embedding, lambda2, control, host_part(host, 0.8, 1))
+}
+
+best_weights <- function(space, embedding, lambda2, control, host) {
+  solver <- if (space$rows <= newton_limit) "newton" else "gradient"
+  settings <- solver_settings(space, solver, control, cap = 1)
+  settings$lambda2 <- in_space_units(lambda2, space)
+  relaxed <- exact_relaxed(space, embedding, NULL, host_part(host, 0, 0))
+  found <- solve_relaxed(relaxed, settings, rep(1 / space$rows, space$rows), host)
+  if (!has_converged(found, settings)) {
+    inform(c(
+      "The weights are not yet the best: the solver stopped after {found$iterations} iteration{?s}.",
+      i = "Raise {.arg max_iter} in {.fn mmd_control}."
+    ))
+  }
+  found$weights
+}

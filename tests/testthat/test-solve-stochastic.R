@@ -1,0 +1,46 @@
+test_that("the stochastic gradient is unbiased for every radial kernel, with categories too", {
+  set.seed(1)
+  numbers <- data.frame(a = rnorm(12), b = rexp(12))
+  mixed <- cbind(numbers, group = factor(rep(1:3, 4)), kind = factor(rep(c("u", "v"), each = 6)))
+  kernels <- c(
+    list(kernel_energy(), kernel_gaussian(), kernel_imq(), kernel_imq(beta = 2)),
+    lapply(c(0.5, 1.5, 2.5), function(nu) kernel_matern(nu = nu))
+  )
+  target <- prop.table(rexp(12))
+  w <- prop.table(rexp(12)^2)
+  for (x in list(numbers["a"], numbers, mixed)) {
+    for (kernel in kernels) {
+      space <- as_space(x, kernel)
+      relaxed <- new_relaxed(space, target, "stochastic", mmd_control(), new_host())
+      draws <- vapply(1:200, function(seed) {
+        .Call(C_slope, space, c(relaxed, seed = seed), w, new_host())
+      }, w)
+      # A constant in the gradient has no effect on the simplex.
+      errors <- scale(draws - drop(space_gram(space) %*% (w - target)), scale = FALSE)
+      expect_lt(max(abs(rowMeans(errors)) / apply(errors, 1, sd) * sqrt(200)), 4.5)
+      expect_lt(max(abs(rowMeans(errors))), 0.006)
+    }
+  }
+})
+
+test_that("with default settings it approaches the exact solution", {
+  set.seed(2)
+  x <- matrix(rnorm(120), 40)
+  target <- prop.table(rexp(40))
+  for (kernel in list(kernel_energy(), kernel_gaussian(0.7), kernel_matern(1, 1.5), kernel_imq(0.5))) {
+    run <- function(...) quiet_solve(x, 0.005, 2e-5, kernel, cap = 0.05, weights = target, ...)$weights
+    exact <- run()
+    gap <- function(...) sum(abs(run(solver = "stochastic", ...) - exact))
+    expect_lt(gap(), 0.02)
+    expect_lt(gap(), gap(control = mmd_control(max_iter = 30, features = 8)) / 4)
+  }
+})
+
+test_that("on a large table the objective is an estimate", {
+  set.seed(3)
+  x <- three_clusters(newton_limit + 1)
+  start <- as.double(x[, 1] > 0)
+  fit <- mmd_solve(x, 0.1, start = start, solver = "stochastic", control = mmd_control(max_iter = 1))
+  expect_gt(fit$mmd_se, 0)
+  expect_lt(abs(fit$mmd - mmd(x, x, weights = fit$weights)), 4 * fit$mmd_se)
+})
