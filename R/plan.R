@@ -1,42 +1,66 @@
 # The plan: how much work goes where. Work is counted in nanoseconds of a nominal processor, never
-# measured, so a seed gives the same rows however busy the machine is.
-
-# In the order of the C enum `stage_kind`.
-stage_kinds <- c(greedy = 0L, path = 1L, anneal = 2L, exchange = 3L)
-
-new_stage <- function(kind, rounds = 1, batch = 0, shortlist = 0, sweeps = 0, hot = 0, cold = hot / 10, work = 1) {
-  list(
-    kind = stage_kinds[[kind]], rounds = rounds, batch = batch, shortlist = shortlist,
-    sweeps = sweeps, hot = hot, cold = cold, share = work
-  )
-}
+# measured, so a seed gives the same rows however busy the machine is. The vignette on large data
+# explains the model.
 
 make_plan <- function(space, request, method, effort, control) {
-  rows <- space$rows
-  cost <- pair_work(space)
+  costs <- plan_costs(space, effort)
   whole <- method == "greedy" || !is.null(request$embedding) || is.null(space$values)
-  direct <- whole || rows^2 / 2 * cost < 1.3e9
-  block <- if (direct) rows else 4000
-  sample <- max(128 * request$n, 30000)
-  stages <- list(greedy = new_stage("greedy"))
+  n <- max(1, request$n)
+  plan <- plan_blocks(costs, space$rows, n, whole)
+  plan$stages <- list(greedy = new_stage("greedy", plan$block * costs$greedy))
   if (method != "greedy") {
-    stages$anneal <- new_stage("anneal", (if (rows < 2000) 50 else 8) * effort + 1, 32, 15, 20, 0.08)
-    stages$path <- new_stage("path", 1, 64, 1, 5)
-    stages$exchange <- new_stage("exchange", 2, 32, 15, 10)
+    plan <- plan_search(plan, costs, space, request$n, method, control)
   }
-  for (name in names(stages)) stages[[name]]$share <- 1 / length(stages)
-  plan <- list(
-    direct = direct, before = 0.3, sample = if (!direct && sample < rows) sample else 0,
-    block = block, landmarks = if (direct) 0 else 64, lanes = 8, setup = 0.3, stages = stages,
-    path = path_plan(space, method, control)
-  )
-  getOption("mmdquant.tune", identity)(plan)
+  embedding <- if (is.null(request$embedding)) plan$block * plan$kept / 2 / n else 0
+  share_progress(plan, embedding * (if (plan$direct) costs$exact else costs$rough))
 }
 
-path_plan <- function(space, method, control) {
+# Blocks lose little in the plane, and much from seven dimensions on, so budgets grow in between.
+plan_costs <- function(space, effort) {
+  depth <- clamp(((nrow(space$values) %||% Inf) - 2) / 5, 0, 1)
+  by_depth <- function(plane, deep) plane * (deep / plane)^depth
+  gain <- 0.1 + 0.9 * effort
+  exact <- pair_work(space)
+  rough <- if (is.null(space$values)) exact else 0.42 * exact
   list(
-    lambda1 = c(exp(seq(log(0.25), log(2), length.out = 12)), 8, 16, 64), relative = TRUE,
-    ratio = -1, iterations = 20, tolerance = 1e-2,
-    features = if (method == "stochastic") 64 else 0
+    gain = gain, depth = depth, exact = exact, rough = rough,
+    greedy = 1.4 * exact, # for each member and candidate
+    scan = 2.5 * rough, # the same in a round: to list replacements, and again after a move
+    least_budget = gain * by_depth(0.06e9, 0.75e9),
+    row_budget = gain * by_depth(300, 5000),
+    seat_budget = gain * by_depth(2000, 60000),
+    exact_budget = gain * by_depth(0.11e9, 0.3e9),
+    landmarks = round(by_depth(48, 256))
   )
+}
+
+clamp <- function(value, lowest, highest) min(max(value, lowest), highest)
+
+# The largest blocks that the budget pays for, after a presample if rows far outnumber seats.
+plan_blocks <- function(costs, rows, n, whole) {
+  search <- n * (costs$greedy + (3 + 3 * min(costs$gain, 1)) * costs$scan)
+  one_block <- (sqrt(search^2 + 2 * costs$rough * costs$least_budget) - search) / costs$rough
+  kept <- if (whole) rows else min(rows, ceiling(max(one_block, 128 * sqrt(costs$gain) * n)))
+  budget <- max(costs$least_budget, kept * costs$row_budget + n * costs$seat_budget)
+  block <- max(1 + budget / (kept * costs$rough / 2 + search), 128, 16 * kept / n)
+  block <- if (whole) rows else min(kept, ceiling(block))
+  blocks <- kept / block
+  list(
+    direct = whole || (block == rows && rows^2 / 2 * costs$exact <= costs$exact_budget),
+    kept = kept, sample = if (kept < rows) kept else 0, block = block,
+    landmarks = if (block < rows) min(costs$landmarks, ceiling(block / 8)) else 0,
+    # Lanes cannot be interrupted within a block, so large blocks share their threads instead.
+    lanes = if (budget / blocks > 5e7) 1 else clamp(2 * floor(blocks / 16), 2, 16),
+    seat_budget = max(0.05e9 * costs$gain, 0.25 * budget) / n
+  )
+}
+
+# `embedding` and the stages' `work` are for each member.
+share_progress <- function(plan, embedding) {
+  work <- vapply(plan$stages, `[[`, 0, "work")
+  for (i in seq_along(work)) {
+    plan$stages[[i]]$share <- work[[i]] / sum(work)
+  }
+  share <- embedding / (embedding + sum(work))
+  c(plan, list(before = share * plan$direct, setup = share * !plan$direct))
 }

@@ -30,7 +30,7 @@ static sampler *samplers_create(const runtime *rt, const request *r, size_t size
 const presample *presample_rows(const runtime *rt, const request *r, size_t size, rng stream) {
   const kernel *const k = r->k;
   const request unseated = {.k = k};
-  const size_t leaf = larger((size_t)TU(8, 8), 2 * k->rows / size);
+  const size_t leaf = larger(8, 2 * k->rows / size);
   const partition order = partition_rows(rt, &unseated, leaf, rng_child(stream, 0));
   sampler *const samplers = samplers_create(rt, r, size, &stream);
 

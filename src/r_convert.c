@@ -3,7 +3,6 @@
 #include "lookup.h"
 
 #include <R_ext/Utils.h>
-#include <stdlib.h>
 #include <string.h>
 
 SEXP field(SEXP list, const char *name) {
@@ -63,10 +62,6 @@ runtime as_runtime(SEXP host) {
   reporter *const r = ALLOCATE(&rt, reporter, 1);
   *r = (reporter){field(host, "progress"), runtime_seconds()};
   rt.host = r;
-  for (int i = 0; i < 64; i++) {
-    char name[8] = {'T', (char)('0' + i / 10), (char)('0' + i % 10), 0};
-    TUNE[i] = getenv(name) ? atof(getenv(name)) : 0;
-  }
   return rt;
 }
 

@@ -20,6 +20,9 @@ static request as_request(const runtime *rt, const kernel *k, SEXP asked, size_t
 }
 
 static path_plan as_path_plan(SEXP path) {
+  if (Rf_isNull(path)) {
+    return (path_plan){.steps = 0};
+  }
   const size_t steps = (size_t)Rf_xlength(field(path, "lambda1"));
   return (path_plan){.lambda1 = as_doubles(field(path, "lambda1"), steps),
                      .steps = steps,

@@ -1,7 +1,6 @@
 #include "relaxation.h"
 
-#include <math.h>
-#include <string.h>
+#include "simd.h"
 
 relaxation relaxation_create(const runtime *rt, const path_plan *plan, const features *basis,
                              size_t candidates) {
@@ -29,7 +28,7 @@ static gradient prepare_slope(working_set *w, relaxation *r, dense_state *dense)
     r->embedding[j] = -r->slope[j];
   }
   if (r->plan->features > 0) {
-    r->noisy.stream = (rng){rng_bits(r->repair.stream)};
+    r->noisy.stream = (rng){rng_bits(r->stream)};
     r->noisy.rows = s->points.rows;
     r->noisy.size = count;
     r->noisy.anchor = r->vertex;
@@ -58,14 +57,13 @@ static void follow_path(const runtime *rt, const working_set *w, relaxation *r, 
   descent_problem problem = {
       .slope = slope, .set = {count, 1, (double)s->size}, .max_iterations = plan->iterations};
   descent_reset(&r->descent, count);
-  /* Equal weights would be a stationary point, so the start is uneven. */
+  /* The start leans to the members, and is uneven since equal weights would be stationary. */
   for (size_t j = 0; j < count; j++) {
-    r->weights[j] = TU(20, 1e-9) * r->vertex[j] + (1 - TU(20, 1e-9)) * fraction(s->size, count) *
-                                                      (0.8 + 0.4 * rng_uniform(r->repair.stream));
+    const double even = fraction(s->size, count) * (0.8 + 0.4 * rng_uniform(r->stream));
+    r->weights[j] = 0.7 * r->vertex[j] + 0.3 * even;
   }
   project_simplex(r->weights, &problem.set, &r->descent.prox);
-  const double ratio = plan->ratio < 0 ? (TU(21, 0.05) < 0 ? 0 : TU(21, 0.05)) / (double)s->size
-                                       : plan->ratio * r->n;
+  const double ratio = plan->ratio < 0 ? 0.05 / (double)s->size : plan->ratio * r->n;
   for (size_t step = 0; step < plan->steps && !is_vertex(r->weights, count, s->size); step++) {
     problem.lambda1 = plan->lambda1[step] * (plan->relative ? w->spacing : 1);
     problem.lambda2 = ratio * problem.lambda1;
@@ -101,8 +99,7 @@ void relax(const runtime *rt, working_set *w, void *context) {
   dense_state dense;
   follow_path(rt, w, r, prepare_slope(w, r, &dense));
   round_weights(w, r->weights, &r->descent.prox, r->slots);
-  bathe(rt, w, &r->repair);
-  if (s->value >= 0 && TUNE[23] == 0) {
+  if (s->value >= 0) {
     for (size_t i = 0; i < s->size; i++) {
       s->members[i] = (int)i;
     }

@@ -4,7 +4,7 @@
 #define MMDQUANT_RELAXATION_H
 
 #include "descent.h"
-#include "heat_bath.h"
+#include "working_set.h"
 
 typedef struct {
   const double *lambda1; /* increasing */
@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
   const path_plan *plan;
   double n; /* of the whole subset */
-  heat_bath repair;
+  rng *stream;
   descent_workspace descent;
   stochastic_state noisy;
   double *gram, *embedding, *weights, *vertex, *slope;

@@ -1,7 +1,6 @@
 #include "runtime.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/time.h>
@@ -89,7 +88,6 @@ static bool run_on_threads(size_t threads, size_t tasks, task run, void *job) {
     busy += runtime_seconds() - joined;
   }
   const double now = runtime_seconds();
-  if (TUNE[31]) fprintf(stderr, "%.6f %.6f %.6f %g\n", started, now - started, busy, rest_factor);
   rest_after(now - started - busy, now);
   return true;
 }
@@ -107,4 +105,3 @@ void parallel_for(const runtime *rt, size_t tasks, double work, task run, void *
     run(job, index, 0);
   }
 }
-double TUNE[64];

@@ -49,6 +49,4 @@ static inline double fraction(size_t part, size_t whole) {
   return (double)part / (double)whole;
 }
 
-extern double TUNE[64];
-#define TU(i, d) (TUNE[i] != 0 ? TUNE[i] : (d))
 #endif

@@ -67,9 +67,7 @@ static void run_stage(const runtime *rt, const selection *p, const stage_plan *s
   round_plan round = {stage->batch, stage->shortlist, bathe, &bath};
   if (stage->kind == STAGE_PATH) {
     work->path.n = p->n;
-    work->path.repair = bath;
-    work->path.repair.hot = stage->hot;
-    work->path.repair.cold = stage->cold;
+    work->path.stream = stream;
     round.solve = relax;
     round.context = &work->path;
   }
@@ -79,9 +77,8 @@ static void run_stage(const runtime *rt, const selection *p, const stage_plan *s
     const runtime part =
         runtime_part(rt, fraction(done, stage->rounds), fraction(done + 1, stage->rounds));
     bath.hot = temperature_at(stage, (double)done);
-    bath.cold = temperature_at(stage, (double)done + TU(4, 1));
-    if (done + 1 == stage->rounds)
-      bath.cold *= TU(5, 1);
+    /* Rounds overlap, so that each starts by melting a little of what the last one froze. */
+    bath.cold = temperature_at(stage, (double)done + 2);
     run_round(&part, s, &p->layout, &round, &work->round, stream);
     if (s->value < best) {
       best = s->value;

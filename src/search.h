@@ -3,6 +3,7 @@
 #define MMDQUANT_SEARCH_H
 
 #include "greedy.h"
+#include "heat_bath.h"
 #include "relaxation.h"
 #include "round.h"
 
