@@ -63,7 +63,29 @@ solve_relaxed <- function(relaxed, settings, start, host) {
       i = "Raise {.arg lambda1}, give a sparser {.arg start}, or use {.code solver = \"gradient\"}."
     ), "size")
   }
+  if (settings$lambda1 > 0 && settings$lambda2 > 0) {
+    start <- untied_start(relaxed, settings, start, host_part(host, 0, 0))
+  }
   .Call(C_newton, relaxed$space, relaxed, settings, start, host)
+}
+
+# With any lambda2, equal weights are a local minimum, and Newton ties weights that cross. From a
+# rough start it could tie them all, so the solution without lambda2 serves if it is lower.
+untied_start <- function(relaxed, settings, start, host) {
+  untied <- replace(settings, "lambda2", 0)
+  if (min(start) == max(start) || count_face(start, untied)[["free"]] > newton_limit) {
+    return(start)
+  }
+  objective <- function(weights) {
+    slope <- .Call(C_slope, relaxed$space, relaxed, weights, host)
+    sum(weights * (slope - relaxed$embedding)) + penalty(weights, settings$lambda1, settings$lambda2)
+  }
+  other <- solve_relaxed(relaxed, untied, start, host)$weights
+  if (objective(other) < objective(start)) other else start
+}
+
+penalty <- function(weights, lambda1, lambda2) {
+  lambda2 * clustered_penalty(weights) - lambda1 * sum(weights^2)
 }
 
 # With lambda2, equal weights move as one.

@@ -98,9 +98,9 @@ mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., si
   found <- solve_relaxed(relaxed, settings, start, host)
   score <- relaxed_score(relaxed, found$weights, host_part(host, 1, 1))
   root <- root_score(score, space)
-  penalty <- lambda2 * clustered_penalty(found$weights) - lambda1 * sum(found$weights^2)
   list(
-    weights = found$weights, objective = score$squared * space$unit + penalty,
+    weights = found$weights,
+    objective = score$squared * space$unit + penalty(found$weights, lambda1, lambda2),
     mmd = root$mmd, mmd_se = root$se, iterations = found$iterations,
     residual = found$residual * residual_unit(space, solver),
     converged = has_converged(found, settings), lambda1 = lambda1, lambda2 = lambda2
