@@ -112,11 +112,23 @@ static double grid_step(const features *f, const feature_group *group, size_t la
   return 2 * group->reach[lane] / (double)(f->cells - 1);
 }
 
-/* The length that the threshold above `cell` stands for. */
-static double threshold_length(const features *f, const feature_group *group, size_t lane,
-                               size_t cell) {
-  const double step = grid_step(f, group, lane);
-  return 2 * step * fabs(((double)cell + 1 - group->jitter[lane]) * step - group->reach[lane]);
+/* The threshold above a cell stands for the length |first + cell * rise|. */
+typedef struct {
+  double first[DIRECTIONS], rise[DIRECTIONS];
+} thresholds;
+
+static thresholds thresholds_of(const features *f, const feature_group *group, double factor) {
+  thresholds t;
+  for (size_t lane = 0; lane < DIRECTIONS; lane++) {
+    const double step = grid_step(f, group, lane);
+    t.first[lane] = factor * 2 * step * ((1 - group->jitter[lane]) * step - group->reach[lane]);
+    t.rise[lane] = factor * 2 * step * step;
+  }
+  return t;
+}
+
+static double threshold_length(const thresholds *t, size_t lane, double cell) {
+  return fabs(t->first[lane] + cell * t->rise[lane]);
 }
 
 /* The features of up to CHUNK rows: cosines and sines, or positions in the sketch. */
@@ -142,11 +154,16 @@ static void compute_chunk(const features *f, const feature_group *group, const m
     return;
   }
   simd->signed_root(projected, count * DIRECTIONS);
+  double density[DIRECTIONS];
+  double offset[DIRECTIONS];
   for (size_t lane = 0; lane < DIRECTIONS; lane++) {
-    const double density = 1 / grid_step(f, group, lane);
-    const double offset = group->reach[lane] * density + group->jitter[lane];
-    for (size_t i = lane; i < count * DIRECTIONS; i += DIRECTIONS) {
-      out->cell[i] = (int)(projected[i] * density + offset) * DIRECTIONS + (int)lane;
+    density[lane] = 1 / grid_step(f, group, lane);
+    offset[lane] = group->reach[lane] * density[lane] + group->jitter[lane];
+  }
+  for (size_t at = 0; at < count * DIRECTIONS; at += DIRECTIONS) {
+    for (int lane = 0; lane < DIRECTIONS; lane++) {
+      const double place = (projected + at)[lane] * density[lane] + offset[lane];
+      (out->cell + at)[lane] = (int)place * DIRECTIONS + lane;
     }
   }
 }
@@ -162,9 +179,24 @@ static double *group_sums(const pass *p, size_t group) {
   return p->sketch + group * p->f->cells * DIRECTIONS;
 }
 
+static void add_slices(const int *cell, double weight, double *sums) {
+#pragma GCC unroll 8
+  for (size_t lane = 0; lane < DIRECTIONS; lane++) {
+    sums[cell[lane]] += weight;
+  }
+}
+
+static void add_lanes(const double *restrict values, double weight, double *restrict sums) {
+#pragma GCC unroll 8
+  for (size_t lane = 0; lane < DIRECTIONS; lane++) {
+    sums[lane] += weight * values[lane];
+  }
+}
+
 static void add_group(void *job, size_t group, size_t thread) {
   (void)thread;
   const pass *const p = job;
+  const bool sliced = is_sliced(p->f);
   double *const sums = group_sums(p, group);
   chunk values;
   for (size_t first = p->from; first < p->to; first += CHUNK) {
@@ -172,21 +204,38 @@ static void add_group(void *job, size_t group, size_t thread) {
     compute_chunk(p->f, p->f->group + group, p->m, first, count, &values);
     for (size_t i = 0; i < count; i++) {
       const double weight = measure_weight(p->m, first + i);
-      const size_t at = i * DIRECTIONS;
-      for (size_t lane = 0; is_sliced(p->f) && lane < DIRECTIONS; lane++) {
-        sums[values.cell[at + lane]] += weight;
-      }
-      for (size_t lane = 0; !is_sliced(p->f) && lane < DIRECTIONS; lane++) {
-        sums[lane] += weight * values.cosine[at + lane];
-        sums[DIRECTIONS + lane] += weight * values.sine[at + lane];
+      if (sliced) {
+        add_slices(values.cell + i * DIRECTIONS, weight, sums);
+      } else {
+        add_lanes(values.cosine + i * DIRECTIONS, weight, sums);
+        add_lanes(values.sine + i * DIRECTIONS, weight, sums + DIRECTIONS);
       }
     }
   }
 }
 
+static double read_slices(const int *cell, const double *sums) {
+  double sum = 0;
+#pragma GCC unroll 8
+  for (size_t lane = 0; lane < DIRECTIONS; lane++) {
+    sum += sums[cell[lane]];
+  }
+  return sum;
+}
+
+static double read_waves(const double *cosine, const double *sine, const double *sums) {
+  double sum = 0;
+#pragma GCC unroll 8
+  for (size_t lane = 0; lane < DIRECTIONS; lane++) {
+    sum += sums[lane] * cosine[lane] + sums[DIRECTIONS + lane] * sine[lane];
+  }
+  return sum;
+}
+
 static void apply_chunk(void *job, size_t index, size_t thread) {
   (void)thread;
   const pass *const p = job;
+  const bool sliced = is_sliced(p->f);
   const size_t first = p->from + index * CHUNK;
   const size_t count = smaller(CHUNK, p->to - first);
   chunk values;
@@ -195,13 +244,8 @@ static void apply_chunk(void *job, size_t index, size_t thread) {
     compute_chunk(p->f, p->f->group + group, p->m, first, count, &values);
     for (size_t i = 0; i < count; i++) {
       const size_t at = i * DIRECTIONS;
-      double sum = 0;
-      for (size_t lane = 0; lane < DIRECTIONS; lane++) {
-        sum += is_sliced(p->f) ? sums[values.cell[at + lane]]
-                               : sums[lane] * values.cosine[at + lane] +
-                                     sums[DIRECTIONS + lane] * values.sine[at + lane];
-      }
-      p->out[first + i] += sum;
+      p->out[first + i] += sliced ? read_slices(values.cell + at, sums)
+                                  : read_waves(values.cosine + at, values.sine + at, sums);
     }
   }
 }
@@ -225,49 +269,52 @@ void features_add(const runtime *rt, const features *f, const measure *m, double
 }
 
 void features_norms(const features *f, const double *sketch, double *norms) {
-  memset(norms, 0, f->groups * sizeof(double));
-  for (size_t i = 0; i < f->groups * DIRECTIONS; i++) {
-    const size_t g = i / DIRECTIONS;
-    const size_t lane = i % DIRECTIONS;
-    const double *const sums = sketch + g * f->cells * DIRECTIONS + lane;
-    double below = 0;
+  for (size_t g = 0; g < f->groups; g++) {
+    const thresholds t = thresholds_of(f, f->group + g, 2);
+    double below[DIRECTIONS] = {0};
+    double norm = 0;
     for (size_t cell = 0; cell < f->cells; cell++) {
-      const double sum = sums[cell * DIRECTIONS];
-      below += sum;
-      norms[g] += (is_sliced(f) ? 2 * threshold_length(f, f->group + g, lane, cell) * below * below
-                                : f->group[g].weight[lane] * sum * sum) /
-                  DIRECTIONS;
+      const double *const sums = sketch + (g * f->cells + cell) * DIRECTIONS;
+      for (size_t lane = 0; lane < DIRECTIONS; lane++) {
+        below[lane] += sums[lane];
+        norm += is_sliced(f) ? threshold_length(&t, lane, (double)cell) * below[lane] * below[lane]
+                             : f->group[g].weight[lane] * sums[lane] * sums[lane];
+      }
     }
+    norms[g] = norm / DIRECTIONS;
   }
 }
 
-/* Replaces the weight in each cell by the product with -|x - y| there. */
-static void integrate_slice(const features *f, const feature_group *group, size_t lane,
-                            double *sums) {
-  double below = 0;
-  double passed = 0;
-  for (size_t cell = 0; cell < f->cells; cell++) {
-    below += sums[cell * DIRECTIONS];
-    sums[cell * DIRECTIONS] = -2 * passed;
-    passed += threshold_length(f, group, lane, cell) * below;
+/* Replaces the weight in each cell by `factor` times the product with -|x - y| there. */
+static void integrate_slices(const features *f, const feature_group *group, double factor,
+                             double *sums) {
+  const thresholds t = thresholds_of(f, group, factor);
+  const size_t cells = f->cells;
+  double below[DIRECTIONS] = {0};
+  double passed[DIRECTIONS] = {0};
+  for (size_t cell = 0; cell < cells; cell++) {
+    double *const row = sums + cell * DIRECTIONS;
+    for (size_t lane = 0; lane < DIRECTIONS; lane++) {
+      below[lane] += row[lane];
+      row[lane] = -2 * passed[lane];
+      passed[lane] += threshold_length(&t, lane, (double)cell) * below[lane];
+    }
   }
-  for (size_t cell = 0; cell < f->cells; cell++) {
-    sums[cell * DIRECTIONS] += passed;
+  for (size_t cell = 0; cell < cells; cell++) {
+    add_lanes(passed, 1, sums + cell * DIRECTIONS);
   }
 }
 
 void features_apply(const runtime *rt, const features *f, double *sketch, double factor,
                     const measure *at, double *out) {
   pass p = {.f = f, .m = at, .sketch = sketch, .out = out};
-  for (size_t i = 0; i < f->groups * DIRECTIONS; i++) {
-    const feature_group *const group = f->group + i / DIRECTIONS;
-    const size_t lane = i % DIRECTIONS;
-    double *const sums = group_sums(&p, i / DIRECTIONS) + lane;
+  for (size_t g = 0; g < f->groups; g++) {
+    double *const sums = group_sums(&p, g);
     if (is_sliced(f)) {
-      integrate_slice(f, group, lane, sums);
+      integrate_slices(f, f->group + g, factor / DIRECTIONS, sums);
     }
-    for (size_t cell = 0; cell < f->cells; cell++) {
-      sums[cell * DIRECTIONS] *= factor * group->weight[lane] / DIRECTIONS;
+    for (size_t i = 0; !is_sliced(f) && i < f->cells * DIRECTIONS; i++) {
+      sums[i] *= factor * f->group[g].weight[i % DIRECTIONS] / DIRECTIONS;
     }
   }
   run_pass(rt, &p);
