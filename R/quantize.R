@@ -45,21 +45,28 @@
 mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
                          method = c("prox", "stochastic", "greedy"), weights = NULL, scale = TRUE,
                          effort = 1, control = mmd_control(), fixed = NULL, eligible = NULL,
-                         strata = NULL) {
-  check_given(c(x = missing(x), n = missing(n)))
+                         strata = NULL, groups = NULL, tolerance = NULL) {
+  check_given(c(x = missing(x)))
   check_no_dots(...)
+  n <- if (!missing(n)) n
+  tolerance <- check_tolerance(tolerance, n)
   kernel <- check_kernel(kernel)
   method <- check_choice(method, "method", c("prox", "stochastic", "greedy"))
   scale <- check_flag(scale, "scale")
   effort <- check_effort(effort)
   control <- check_control(control)
   weights <- check_weights(weights, "weights", count_rows(x))
-  rules <- read_rules(x, fixed, eligible, strata)
   space <- as_space(x, kernel, weights, scale)
-  pick <- new_picker(space, weights, rules, method, effort, control)
+  job <- new_job(
+    space, weights, read_rules(x, fixed, eligible, strata, groups), method, effort, control
+  )
   host <- new_host(control, "Picking rows")
-  found <- pick(check_size(n, space$rows), host)
-  inform_strata(found$indices, space$rows, weights, rules)
+  found <- if (is.null(tolerance)) {
+    pick_rows(job, check_size(n, space$rows), host)
+  } else {
+    pick_within(job, tolerance, host)
+  }
+  inform_strata(found$indices, job$census, job$rules$strata)
   new_quantization(found, x, space, method)
 }
 

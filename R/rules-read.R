@@ -65,8 +65,17 @@ check_one_a_row <- function(value, arg, rows) {
   value
 }
 
-# Where the columns `names` are among the `available` ones.
-find_columns <- function(names, available, arg) {
+# The positions of the columns that `names` picks, by name or position, among `count` columns.
+select_columns <- function(names, available, count, arg) {
+  if (is.numeric(names) && length(names) > 0L && all(names %in% seq_len(count))) {
+    return(unique(as.integer(names)))
+  }
+  if (!is.character(names) || length(names) == 0L) {
+    abort(c(
+      "{.arg {arg}} must be column names, or positions from 1 to {count}.",
+      x = "It is {describe(names)}."
+    ))
+  }
   lacking <- setdiff(names, available)
   if (length(lacking) > 0L) {
     abort(c(
@@ -84,10 +93,19 @@ find_columns <- function(names, available, arg) {
   match(unique(names), available)
 }
 
+# A plain table, since subclasses differ in what their `[` does with columns.
+take_columns <- function(x, columns) {
+  if (is.data.frame(x)) {
+    return(structure(unclass(x)[columns], class = "data.frame", row.names = .set_row_names(nrow(x))))
+  }
+  if (identical(columns, seq_len(ncol(x)))) x else x[, columns, drop = FALSE]
+}
+
+table_column <- function(x, j) if (is.data.frame(x)) x[[j]] else unname(x[, j])
+
 rule_column <- function(value, arg, x) {
   if (is.character(value) && length(value) == 1L && (count_rows(x) > 1L || value %in% colnames(x))) {
-    column <- find_columns(value, colnames(x), arg)
-    value <- if (is.data.frame(x)) x[[column]] else x[, column]
+    value <- table_column(x, select_columns(value, colnames(x), NCOL(x), arg))
   }
   if (inherits(value, "POSIXlt")) {
     value <- as.POSIXct(value)

@@ -1,30 +1,51 @@
 # Fixed rows, eligibility and strata, as requests to the engine.
 
-# A function that picks n rows under the rules, and returns what run_engine() does. Its calls share
-# the work that does not depend on n.
-new_picker <- function(space, weights, rules, method, effort, control) {
-  census <- take_census(space$rows, weights, rules)
+# All that a search needs but n. Searches for several n share the target's embedding, which is made
+# when first needed.
+new_job <- function(space, weights, rules, method, effort, control) {
   embedded <- NULL
-  run <- function(request, host, scored) {
-    if (scored && make_plan(space, request, method, effort, control)$direct) {
-      started <- seconds_now()
-      embedded <<- embedded %||% embed_request(request, space, host_part(host, 0, 0.3))
-      request[c("embedding", "energy")] <- embedded[c("embedding", "energy")]
-      waited <- seconds_now() - started
-      found <- run_engine(space, request, method, effort, control, host_part(host, 0.3, 1))
-      found$stages$seconds[1] <- found$stages$seconds[1] + waited
-      return(found)
+  list(
+    space = space, weights = weights, rules = rules, method = method, effort = effort,
+    control = control, census = take_census(space$rows, weights, rules),
+    layout = if (!is.null(rules$groups)) group_layout(weights, rules),
+    is_small = function(n) make_plan(space, new_request(n, weights), "prox", effort, control)$direct,
+    embedded = function(host) {
+      embedded <<- embedded %||% embed_request(new_request(1L, weights), space, host)
+      embedded[c("embedding", "energy")]
     }
-    run_engine(space, request, method, effort, control, host, scored = scored)
+  )
+}
+
+# n rows under the rules, as run_engine() returns them.
+pick_rows <- function(job, n, host, scored = TRUE) {
+  bounds <- seat_bounds(n, job$census)
+  if (!is.null(job$layout)) {
+    return(pick_groups(job, n, host, scored))
   }
-  function(n, host, scored = TRUE) {
-    options <- seat_options(space, seat_bounds(n, census), rules, control)
-    tries <- lapply(options, function(counts) {
-      request <- seat_request(n, counts - census$fixed, space$rows, weights, rules)
-      run(request, host, scored || length(options) > 1L)
-    })
-    tries[[if (length(tries) > 1L) which.min(vapply(tries, `[[`, 0, "mmd")) else 1L]]
+  options <- seat_options(job$space, bounds, job$rules, job$control)
+  best_try(lapply(options, function(counts) {
+    request <- seat_request(n, counts - job$census$fixed, job$space$rows, job$weights, job$rules)
+    run_request(job, request, host, scored || length(options) > 1L)
+  }))
+}
+
+run_request <- function(job, request, host, scored) {
+  started <- seconds_now()
+  plan <- make_plan(job$space, request, job$method, job$effort, job$control)
+  if (plan$direct && request$n < job$space$rows) {
+    request[c("embedding", "energy")] <- job$embedded(host_part(host, 0, plan$before))
   }
+  waited <- seconds_now() - started
+  found <- run_engine(job$space, request, job$method, job$effort, job$control, host, scored = scored)
+  if (scored) {
+    found$stages$seconds[1] <- found$stages$seconds[1] + waited
+  }
+  found
+}
+
+# The lowest MMD among those with the least `fault`.
+best_try <- function(tries, fault = numeric(length(tries))) {
+  tries[[order(fault, vapply(tries, function(try) try$mmd %||% 0, 0))[1]]]
 }
 
 # For each stratum: its `share` of the target, its `fixed` rows, and the rows `available` to it.
@@ -47,6 +68,16 @@ take_census <- function(rows, weights, rules) {
 stratum_quotas <- function(n, census) {
   quota <- n * census$share
   ifelse(abs(quota - round(quota)) < 1e-7, round(quota), quota)
+}
+
+stratum_counts <- function(rows, strata) {
+  if (is.null(strata)) length(rows) else tabulate(strata[rows], length(attr(strata, "labels")))
+}
+
+# Zero if every stratum has its share of these rows, up to rounding.
+strata_fault <- function(counts, census) {
+  quota <- stratum_quotas(sum(counts), census)
+  sum(pmax(floor(quota) - counts, counts - ceiling(quota), 0)^2)
 }
 
 # The `low` and `high` count of each stratum, or an error if no counts between them make n.
@@ -144,16 +175,15 @@ sub_space <- function(space, rows) {
 }
 
 # Says where the rows taken leave a stratum out, or miss its share.
-inform_strata <- function(indices, rows, weights, rules) {
-  if (is.null(rules$strata)) {
+inform_strata <- function(indices, census, strata) {
+  if (is.null(strata)) {
     return(invisible())
   }
-  census <- take_census(rows, weights, rules["strata"])
-  counts <- tabulate(rules$strata[indices], length(census$share))
+  counts <- stratum_counts(indices, strata)
   quota <- stratum_quotas(length(indices), census)
   worst <- which.max(abs(counts - quota))
   absent <- quoted(census$labels[counts == 0L & quota > 0])
-  if (abs(counts - quota)[worst] >= 1) {
+  if (strata_fault(counts, census) > 0) {
     inform(c(
       "With whole {.arg groups}, the shares of {.arg strata} are met only roughly.",
       i = "Stratum {.val {quoted(census$labels[worst])}} is furthest off: it is due

@@ -16,7 +16,9 @@ mmd_quantize(
   control = mmd_control(),
   fixed = NULL,
   eligible = NULL,
-  strata = NULL
+  strata = NULL,
+  groups = NULL,
+  tolerance = NULL
 )
 }
 \arguments{

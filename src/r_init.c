@@ -10,6 +10,7 @@ attribute_visible void R_init_mmdquant(DllInfo *dll);
 void R_init_mmdquant(DllInfo *dll) {
   const R_CallMethodDef *const tables[] = {
       column_calls,
+      group_calls,
       product_calls,
       shard_calls,
       solver_calls,

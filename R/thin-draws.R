@@ -1,0 +1,90 @@
+# Samplers' output as one table with a row for each draw, and draws put back into its class.
+
+draws_formats <- c("draws_matrix", "draws_array", "draws_df", "draws_list", "draws_rvars")
+position_columns <- c(".chain", ".iteration", ".draw")
+
+# The `table`, and for formats with chains the `chain` and the `iteration` of each row.
+read_draws <- function(draws, arg) {
+  if (inherits(draws, draws_formats)) {
+    check_installed("posterior")
+    frame <- as.data.frame(posterior::as_draws_df(draws))
+    table <- frame[setdiff(names(frame), position_columns)]
+    return(list(table = table, chain = frame$.chain, iteration = frame$.iteration))
+  }
+  if (inherits(draws, c("mcmc", "mcmc.list"))) {
+    return(read_coda(if (inherits(draws, "mcmc")) list(draws) else unclass(draws), arg))
+  }
+  if (!is.data.frame(draws) && !(is.numeric(draws) && length(dim(draws)) <= 2L)) {
+    abort(c(
+      "{.arg {arg}} must be draws from posterior or coda, a numeric matrix or a data frame.",
+      x = "It is {describe(draws)}.", i = "{.fn posterior::as_draws} converts arrays and fits."
+    ))
+  }
+  list(table = if (length(dim(draws)) == 2L) draws else matrix(draws))
+}
+
+read_coda <- function(chains, arg) {
+  check_installed("coda")
+  tables <- lapply(chains, function(chain) {
+    matrix(chain, NROW(chain), NCOL(chain), dimnames = list(NULL, colnames(chain)))
+  })
+  if (length(unique(lapply(tables, function(table) list(ncol(table), colnames(table))))) != 1L) {
+    abort("{.arg {arg}} must have at least one chain, and the same variables in each.")
+  }
+  list(
+    table = do.call(rbind, tables), chain = rep(seq_along(tables), vapply(tables, nrow, 0L)),
+    iteration = unlist(lapply(chains, function(chain) c(stats::time(chain))), use.names = FALSE)
+  )
+}
+
+# Stan ends the names of its diagnostics with two underscores, and brms adds the log prior.
+is_bookkeeping <- function(table) {
+  names <- colnames(table) %||% character(ncol(table))
+  grepl("__$", names, useBytes = TRUE) | names %in% c(position_columns, ".log_weight", "lprior")
+}
+
+draw_weights <- function(table, weights) {
+  column <- match(".log_weight", colnames(table))
+  if (is.na(column)) {
+    return(check_weights(weights, "weights", nrow(table)))
+  }
+  if (!is.null(weights)) {
+    abort(c("{.arg draws} has weights already.", i = "Leave {.arg weights} out."))
+  }
+  logs <- table_column(table, column)
+  if (!is.numeric(logs) || !is.finite(max(logs))) {
+    abort(c(
+      "{.var .log_weight} in {.arg draws} must be numbers below infinity, and one of them finite.",
+      i = "A draw that should not count has the log weight `-Inf`."
+    ))
+  }
+  check_weights(exp(logs - max(logs)), "weights", nrow(table))
+}
+
+# The draws in `rows`, as one chain without weights.
+take_draws <- function(draws, source, rows) {
+  kept <- !colnames(source$table) %in% ".log_weight"
+  table <- take_rows(source$table, rows)
+  if (!all(kept)) {
+    table <- if (is.matrix(table)) table[, kept, drop = FALSE] else `[[<-`(table, ".log_weight", value = NULL)
+  }
+  format <- intersect(class(draws), draws_formats)
+  thinned <- if (inherits(draws, "draws_rvars")) {
+    draws$.log_weight <- NULL
+    posterior::subset_draws(posterior::merge_chains(draws), draw = rows, unique = FALSE)
+  } else if (length(format) > 0L) {
+    getExportedValue("posterior", paste0("as_", format[1]))(posterior::as_draws_df(table))
+  } else if (inherits(draws, "mcmc.list")) {
+    coda::mcmc.list(coda::mcmc(table))
+  } else if (inherits(draws, "mcmc")) {
+    coda::mcmc(if (is.matrix(draws)) table else c(table))
+  } else if (length(dim(draws)) == 2L) {
+    table
+  } else {
+    draws[rows]
+  }
+  attr(thinned, "indices") <- rows
+  attr(thinned, "chain") <- source$chain[rows]
+  attr(thinned, "iteration") <- source$iteration[rows]
+  thinned
+}

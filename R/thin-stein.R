@@ -1,0 +1,94 @@
+# Thinning by the kernel Stein discrepancy. Its kernel has mean zero under the target, so the
+# engine sees a target whose embedding is zero.
+
+# The gradients for the `columns` of the draws' `table`, a column for each draw.
+read_score <- function(score, table, columns) {
+  score <- read_draws(score, "score")$table
+  wanted <- colnames(table)[columns]
+  own <- which(!is_bookkeeping(score))
+  picked <- if (length(wanted) > 0L && !anyDuplicated(wanted) && all(wanted %in% colnames(score))) {
+    match(wanted, colnames(score))
+  } else if (ncol(score) == ncol(table) && length(own) != length(columns)) {
+    columns
+  } else {
+    own
+  }
+  if (nrow(score) != nrow(table) || length(picked) != length(columns)) {
+    abort(c(
+      "{.arg score} must have a row for each draw and a column for each matched variable.",
+      x = "It is {nrow(score)} by {length(picked)}, not {nrow(table)} by {length(columns)}.",
+      i = "{.arg cols} says which variables the gradient is for."
+    ))
+  }
+  raw_coordinates(take_columns(score, picked), "score")
+}
+
+# As chain_problem().
+stein_problem <- function(values, scores, n, weights, kernel, scale, control) {
+  rows <- if (is.null(weights)) seq_len(ncol(values)) else which(weights > 0)
+  if (length(rows) < n) {
+    abort(c(
+      "{.arg n} must be at most the number of draws with a positive weight.",
+      x = "It is {n}, and there {?is/are} {length(rows)}."
+    ))
+  }
+  values <- values[, rows, drop = FALSE]
+  scores <- scores[, rows, drop = FALSE]
+  frame <- if (scale) fit_bulk(values, scores, control) else robust_frame(values, spread = FALSE)
+  bandwidth <- if (is.null(kernel) && scale) sqrt(nrow(values)) else kernel$bandwidth
+  problem <- stein_candidates(values, scores, n, frame, bandwidth)
+  problem$rows <- rows[problem$rows]
+  problem
+}
+
+robust_frame <- function(values, spread = TRUE) {
+  sample <- values[, spread_rows(ncol(values), 2000), drop = FALSE]
+  centre <- apply(sample, 1L, stats::median)
+  gaps <- abs(sample - centre)
+  widths <- apply(gaps, 1L, function(gap) if (any(gap > 0)) stats::median(gap[gap > 0]) else 1)
+  list(centre = centre, spread = if (spread) 1.5 * widths else 1)
+}
+
+# A burn-in would distort the whitening, so that comes from quick pilot runs, which leave it out.
+fit_bulk <- function(values, scores, control) {
+  sample <- spread_rows(ncol(values), 4000)
+  values <- values[, sample, drop = FALSE]
+  scores <- scores[, sample, drop = FALSE]
+  frame <- robust_frame(values)
+  size <- min(max(100L, 10L * min(nrow(values), 40L)), length(sample) %/% 4L)
+  for (pass in seq_len(if (size >= 10L) 3L else 0L)) {
+    pilot <- stein_candidates(values, scores, size, frame, sqrt(nrow(values)))
+    found <- run_engine(pilot$space, pilot$request, "greedy", host = silent_host(control), scored = FALSE)
+    frame <- fit_whitening(values[, pilot$rows[found$indices], drop = FALSE])
+  }
+  frame
+}
+
+# A NULL `bandwidth` is the median distance.
+stein_candidates <- function(values, scores, n, frame, bandwidth) {
+  values <- whiten(values, frame)
+  scores <- scores * frame$spread
+  if (!is.null(frame$axes)) {
+    scores <- (t(frame$axes) * frame$lengths) %*% scores
+  }
+  bandwidth <- bandwidth %||%
+    radial_space(as_draw_points(values, NULL, FALSE), kernel_imq())$kernel$bandwidth
+  points <- rbind(values / bandwidth, scores * bandwidth)
+  # A draw's own kernel value is d + |score|^2. One far above the rest could never be of use, and
+  # would drown them in single precision.
+  own <- nrow(values) + colSums((scores * bandwidth)^2)
+  size <- own + colSums((values / bandwidth)^2)
+  rank <- min(length(own), max(n, length(own) %/% 20L))
+  rows <- which(own <= 1e4 * sort(own, partial = rank)[rank] & size < 1e30)
+  if (length(rows) < n) {
+    abort(c(
+      "{.arg score} must not be so large for all but {length(rows)} draw{?s}.",
+      i = "Check that it is the gradient of the log density, or lower {.arg n}."
+    ))
+  }
+  list(
+    space = coordinate_space("stein", points[, rows, drop = FALSE], c(0, 0), new_kernel("stein")),
+    request = new_request(n, embedding = numeric(length(rows)), energy = 0, single_draw = mean(own[rows])),
+    rows = rows
+  )
+}

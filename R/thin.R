@@ -1,0 +1,145 @@
+#' Thin the output of a sampler
+#'
+#' Keeps the `n` draws that best represent all of them, for when each draw is costly to store or to
+#' push through a model. They match the chain's means and quantiles far more closely than every
+#' k-th draw does. They are neither independent nor in a chain's order of dependence, so check
+#' convergence, R-hat and effective sample sizes before you thin.
+#'
+#' The draws are whitened first, so that strongly correlated variables are matched in their narrow
+#' directions too. With more than 200 variables, or fewer than 10 distinct draws for each, they are
+#' only standardised. The repeats of a Metropolis chain count as one state with more weight. A
+#' state comes back more than once only if it has more than `1 / n` of the weight.
+#'
+#' @section With the score:
+#' With `score`, the target is no longer the chain but the distribution whose log density has that
+#' gradient, and the draws minimise the kernel Stein discrepancy to it. This corrects for burn-in,
+#' and for the bias of a tempered or approximate sampler, as far as the chain has visited the right
+#' places. Weights then only rule out the draws whose weight is 0.
+#'
+#' The density must be smooth and positive everywhere, so give the draws and their gradients on the
+#' unconstrained scale. **The score is blind to the weights of distant modes:** it is the same near
+#' a mode whatever that mode's probability, so well separated modes get shares that mean nothing.
+#' For such a target, cut the burn-in off yourself and thin without `score`.
+#'
+#' @inheritParams mmd_quantize
+#' @param draws Draws in any format of the posterior package, coda's `mcmc` or `mcmc.list`, or a
+#'   numeric matrix, data frame or vector with a row for each draw.
+#' @param n A whole number: how many draws to keep.
+#' @param score A numeric matrix, or any of the types of `draws`: the gradient of the log density at
+#'   each draw, with the chains one after another. It has a column for each matched variable, found
+#'   by name if the names agree, and else by position.
+#' @param cols A character vector of variable names, or their positions: those to match. The default
+#'   leaves out bookkeeping: `lp__` and all other names that end in two underscores, `lprior`,
+#'   `.chain`, `.iteration`, `.draw` and `.log_weight`. The result keeps the unmatched variables.
+#' @param weights A numeric vector of importance weights, one for each draw, or `NULL`. Those of
+#'   `posterior::weight_draws()` are found in `.log_weight`, and need not be given.
+#' @param kernel An energy, Gaussian, IMQ or Matern [kernel][kernels]. `NULL` is [kernel_energy()].
+#'   With `score` it is the base of the Stein kernel, and must be [kernel_imq()] with `beta = 0.5`;
+#'   `NULL` then has the bandwidth `sqrt(d)` for `d` whitened variables.
+#' @param scale `TRUE` or `FALSE`: whiten the draws? If not, distances are in their own units.
+#' @return An object of the class of `draws`, with `n` equally weighted draws in one chain, in their
+#'   original order and without `.log_weight`. Its attribute `indices` has their row numbers, with
+#'   the chains one after another. For posterior's and coda's formats, the attributes `chain` and
+#'   `iteration` say where each came from.
+#' @seealso `vignette("thinning", package = "mmdquant")`
+#' @examples
+#' set.seed(1)
+#' # A chain for the standard normal that starts far away.
+#' chain <- cbind(theta = c(stats::filter(rnorm(2000, sd = sqrt(1 - 0.95^2)), 0.95, "r", init = 50)))
+#' c(mean(chain), mean(mmd_thin(chain, 20)))
+#'
+#' # The score leaves the burn-in out.
+#' thinned <- mmd_thin(chain, 20, score = -chain)
+#' mean(thinned)
+#' attr(thinned, "indices")
+#' @export
+mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, kernel = NULL,
+                     scale = TRUE, effort = 1, control = mmd_control()) {
+  check_given(c(draws = missing(draws), n = missing(n)))
+  check_no_dots(...)
+  kernel <- check_thinning_kernel(kernel, !is.null(score))
+  scale <- check_flag(scale, "scale")
+  effort <- check_effort(effort)
+  control <- check_control(control)
+  source <- read_draws(draws, "draws")
+  table <- source$table
+  columns <- if (is.null(cols)) {
+    which(!is_bookkeeping(table))
+  } else {
+    select_columns(cols, colnames(table), ncol(table), "cols")
+  }
+  values <- raw_coordinates(take_columns(table, columns), "draws")
+  n <- check_size(n, ncol(values))
+  weights <- draw_weights(table, weights)
+  host <- new_host(control, "Thinning")
+  problem <- if (is.null(score)) {
+    chain_problem(values, n, weights, kernel, scale)
+  } else {
+    stein_problem(values, read_score(score, table, columns), n, weights, kernel, scale, control)
+  }
+  found <- run_engine(problem$space, problem$request, "prox", effort, control, host, scored = FALSE)
+  rows <- sort(problem$rows[found$indices])
+  if (anyDuplicated(rows)) {
+    inform(c(
+      "Only {length(unique(rows))} of the {n} draws differ, as a few have much of the weight.",
+      i = "Such uneven weights make any estimate unreliable."
+    ))
+  }
+  take_draws(draws, source, rows)
+}
+
+check_thinning_kernel <- function(kernel, stein) {
+  if (is.null(kernel)) {
+    return(if (!stein) kernel_energy())
+  }
+  kernel <- check_kernel(kernel)
+  if (stein && !(kernel$name == "imq" && kernel$beta == 0.5)) {
+    abort("With {.arg score}, {.arg kernel} must be {.fn kernel_imq} with `beta = 0.5`.")
+  }
+  if (!is_radial(kernel)) {
+    abort("{.arg kernel} must be an energy, Gaussian, IMQ or Matern kernel.")
+  }
+  kernel
+}
+
+# A `space` and a `request` for the engine, and the draws that are the space's `rows`. A run of
+# repeats is one state, which is on offer as many times as its weight calls for.
+chain_problem <- function(values, n, weights, kernel, scale) {
+  total <- ncol(values)
+  counted <- if (is.null(weights)) seq_len(total) else which(weights > 0)
+  moved <- Reduce(`|`, lapply(seq_len(nrow(values)), function(d) diff(values[d, counted]) != 0))
+  first <- which(c(TRUE, moved))
+  repeats <- diff(c(first, length(counted) + 1L))
+  mass <- if (is.null(weights)) repeats / total else c(rowsum(weights[counted], cumsum(c(1L, moved))))
+  copies <- pmax(ceiling(n * mass - 1e-9), 1)
+  rows <- counted[rep(first, copies) + (sequence(copies) - 1L) %% rep(repeats, copies)]
+  weights <- check_weights(rep(mass / copies, copies), "weights", length(rows))
+  points <- as_draw_points(values[, rows, drop = FALSE], weights, scale)
+  list(space = radial_space(points, kernel, weights), request = new_request(n, weights), rows = rows)
+}
+
+as_draw_points <- function(values, weights, scale) {
+  if (scale) {
+    values <- whiten(values, fit_whitening(values, weights))
+  }
+  suppressMessages(as_points(t(values), weights, scale = FALSE, arg = "draws"), "mmdquant_message")
+}
+
+# The `centre` and the `spread` of each variable, then the `axes` of their correlation matrix and
+# the `lengths` along those. A constant variable has the spread 1.
+fit_whitening <- function(values, weights = NULL) {
+  moments <- summarise_table(read_table(t(values), "draws"), weights)$moments
+  frame <- list(centre = moments$centre, spread = ifelse(moments$spread > 0, moments$spread, 1))
+  if (nrow(values) > 200L || ncol(values) < 10 * nrow(values)) {
+    return(frame)
+  }
+  sample <- whiten(values[, spread_rows(ncol(values), 5000, weights), drop = FALSE], frame)
+  parts <- eigen(tcrossprod(sample) / ncol(sample), symmetric = TRUE)
+  # Where one variable follows from others, what is left is rounding, and must stay small.
+  c(frame, list(axes = parts$vectors, lengths = sqrt(pmax(parts$values, 0) + 1e-7)))
+}
+
+whiten <- function(values, frame) {
+  values <- (values - frame$centre) / frame$spread
+  if (is.null(frame$axes)) values else (t(frame$axes) / frame$lengths) %*% values
+}
