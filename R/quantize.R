@@ -67,7 +67,7 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
     pick_within(job, tolerance, host)
   }
   inform_strata(found$indices, job$census, job$rules$strata)
-  new_quantization(found, x, space, method)
+  new_quantization(found, x, space, method, weights)
 }
 
 check_effort <- function(effort) check_number(effort, "effort", min = 0, max = 1000)
