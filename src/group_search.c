@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { NOISE = 256, POLL_EVERY = 4096, ADD_EVERY = 8 };
+enum { NOISE = 256, POLL_EVERY = 4096, ADD_EVERY = 8, CYCLE_SWEEPS = 24 };
 
 /* A quadratic in the choice, with its gradient. One more group, which is empty, comes last: an
  * exchange with it adds or drops a group. */
@@ -253,11 +253,11 @@ static void anneal(const runtime *rt, walk *w, double work, rng *stream) {
   const double squared_size = simd->dot(w->sizes, w->sizes, count) / (double)count;
   const size_t sweep = w->held + ADD_EVERY;
   const size_t sweeps = 8 + (size_t)(work / (double)(sweep * (count - w->held + 16)));
-  const size_t cycle = pieces(sweeps, pieces(sweeps, (size_t)TU(45, 24)));
+  const size_t cycle = pieces(sweeps, pieces(sweeps, CYCLE_SWEEPS));
   for (size_t done = 0; done < sweeps; done++) {
     const double phase = 1 - fraction((sweeps - 1 - done) % cycle, cycle);
-    bath b = {.temperature = gap * between(TU(40, 0.3), TU(41, 0.03), fraction(done + 1, sweeps))};
-    b.strata_weight = gap * between(TU(42, 0.3) / squared_size, TU(43, 10), pow(phase, TU(44, 1)));
+    bath b = {.temperature = gap * between(0.3, 0.03, fraction(done + 1, sweeps))};
+    b.strata_weight = gap * between(0.3 / squared_size, 10, phase);
     b.size_weight = b.strata_weight * (0.5 + 4 * pow(phase, 8));
     for (size_t step = 0; step < sweep; step++) {
       b.noise = noise + rng_below(stream, NOISE);
