@@ -4,9 +4,35 @@
 #' in maximum mean discrepancy ([mmd()]), to that of all rows. The problem is NP-hard, so no global
 #' minimum is promised.
 #'
+#' @section Rules:
+#' `fixed`, `eligible`, `strata` and `groups` go together in any combination, and with `weights` and
+#' `tolerance`. The MMD is always that between all the chosen rows and the whole table, so the free
+#' rows make up for what the rules force. Rules that cannot all be kept give an error of class
+#' `mmdquant_error_rules`, which names them.
+#'
+#' **Strata.** A stratum's share is its part of the total weight. Numbers, dates and times are cut
+#' at their quartiles, unless they have at most five values; use [factor()] to keep more apart.
+#' Missing values are a stratum of their own. A rare class is never pooled with another. If it is
+#' due less than one row it may get none, and a message says so.
+#'
+#' **Groups.** The number of rows is as near `n` as any choice of whole groups comes. One fixed row
+#' fixes its group, and one row that is not eligible rules its group out. Size comes first, then the
+#' strata, then the MMD; if the strata are met only roughly, a message says so. There may be at most
+#' 10,000 strata. Groups are exchanged by an annealed search of their own, whatever the `method`.
+#'
+#' A column named in `strata` or `groups` is matched like any other. To keep an identifier out of
+#' the distances, drop it from `x` and give it as a vector. Labels that differ only by case or
+#' surrounding space are merged, with a message.
+#'
+#' @section Tolerance:
+#' With `tolerance`, the search is repeated for a dozen or so sizes, and the smallest subset within
+#' it is returned. The MMD does not fall steadily with `n`, so a slightly smaller one may exist.
+#' Where the MMD is estimated, it must be within the tolerance by two standard errors. The MMD has
+#' no natural scale: to find yours, see what [mmd()] gives for a sample that you would accept.
+#'
 #' @param x A vector, matrix or data frame with a row for each point: see [mmdquant-tables]. Some
 #'   [kernels] also take a [dist] object, a Gram matrix or a list.
-#' @param n A whole number: how many rows to pick.
+#' @param n A whole number: how many rows to pick. Give either this or `tolerance`.
 #' @param kernel A [kernel][kernels].
 #' @param ... Nothing: the options that follow must be named in full.
 #' @param method A string. `"prox"` runs the lambda path with exact gradients and then the
@@ -26,8 +52,12 @@
 #'   may be picked. All rows remain the target.
 #' @param strata A string that names a column of `x`, or a vector with a value for each row. Each
 #'   stratum gets its share of the rows, rounded up or down.
+#' @param groups A string that names a column of `x`, or a vector with a value for each row. Rows
+#'   with the same value are picked together or not at all.
+#' @param tolerance A number above 0, in place of `n`: the largest MMD that will do.
 #' @return A list of class `mmd_quantization`, with these fields:
-#' * `indices`: `n` distinct row numbers of `x`, increasing; for `"greedy"`, in the order chosen.
+#' * `indices`: `n` distinct row numbers of `x`, increasing; for `"greedy"`, in the order chosen,
+#'   after any fixed rows. With `groups` they are increasing, and their number may differ from `n`.
 #' * `points`: those rows, in the class and units of `x`.
 #' * `weights`: `1 / n` for each.
 #' * `mmd`, `mmd_se`: the MMD to the whole table, and its standard error, which is 0 unless the
@@ -36,11 +66,23 @@
 #' * `stages`: a data frame with the `mmd` after each `stage` and the `seconds` that it took.
 #' * `kernel`, `method`, `rows`: the kernel with the bandwidth used, the method, and the number of
 #'   rows of `x`.
+#' @seealso [mmd_quantization] for the methods; [mmd_split()] and [mmd_thin()] for test sets and
+#'   for a sampler's draws.
 #' @examples
 #' set.seed(1)
 #' q <- mmd_quantize(quakes, 100)
 #' q
 #' head(q$points)
+#'
+#' # Two flowers are at the lab already, the smallest cannot go, and each species gets its share.
+#' q <- mmd_quantize(iris, 12, fixed = 1:2, eligible = iris$Sepal.Length > 4.5, strata = "Species")
+#' table(q$points$Species)
+#'
+#' # Whole trees, with all their measurements.
+#' mmd_quantize(Loblolly[c("height", "age")], 24, groups = Loblolly$Seed)
+#'
+#' # As few rows as do as well as a random sample of 50.
+#' mmd_quantize(faithful, tolerance = mmd(faithful[sample(272, 50), ], faithful))
 #' @export
 mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
                          method = c("prox", "stochastic", "greedy"), weights = NULL, scale = TRUE,

@@ -5,13 +5,18 @@
 #' a random one does. The results are rsample's own objects, so they go wherever those of
 #' `rsample::initial_split()` and `rsample::vfold_cv()` go, such as `tune::fit_resamples()`.
 #'
-#' Such a test set mirrors the training data by design. It estimates the error on data like yours,
-#' with less luck of the draw. It does not measure drift, or the error at a new site or time: hold
-#' those out instead. Nor is a better model promised. Near copies of a row tend to land on different
-#' sides, which flatters a model that memorises, so keep replicates together with `groups`.
+#' Such a test set mirrors the training data by design. It does not measure drift, or the error at a
+#' new site or time: hold those out instead. Nor is a better model promised. Near copies of a row
+#' tend to land on different sides, which flatters a model that memorises, so keep replicates
+#' together with `groups`.
+#'
+#' The test error varies less than with a random split, but it tends to run low: the few rows that
+#' best stand for many are typical ones, and outliers mostly stay on the larger side. Folds hold
+#' every row out once, so their mean error has no such tilt.
 #'
 #' Folds come from halving the set of folds again and again, so none is made of leftovers, and the
-#' time is that of about `log2(v)` splits.
+#' time is that of about `log2(v)` splits. `rsample::reshuffle_rset()` refuses them: for new folds,
+#' call `mmd_vfold()` again.
 #'
 #' @inheritParams mmd_quantize
 #' @param data A data frame or a matrix: see [mmdquant-tables].
@@ -64,13 +69,14 @@ mmd_vfold <- function(data, v = 10, ..., cols = NULL, strata = NULL, groups = NU
   fold <- fold_rows(job, v, host)
   inform_parts(fold, job)
   splits <- lapply(seq_len(v), function(k) new_rsplit(fold != k, data, "vfold_split", !is.null(groups)))
-  # rsample::reshuffle_rset() calls the first class with the attributes that are its arguments.
-  settings <- list(
-    v = v, repeats = 1, cols = cols, strata = strata, groups = groups, kernel = kernel,
-    scale = scale, effort = effort
-  )
   ids <- sprintf("Fold%0*d", nchar(v), seq_len(v))
-  rsample::new_rset(splits, ids, settings, c("mmd_vfold", "vfold_cv", "rset"))
+  named <- is.character(strata) && length(strata) == 1L
+  # tune looks for a function named as the first class, so that must be one of rsample's. The second
+  # keeps rsample::reshuffle_rset() from replacing these folds with random ones.
+  rsample::new_rset(
+    splits, ids, list(v = v, repeats = 1, strata = if (named) strata else FALSE),
+    c("vfold_cv", "manual_rset", "rset")
+  )
 }
 
 # Returns the number of rows.

@@ -25,7 +25,7 @@ mmd_quantize(
 \item{x}{A vector, matrix or data frame with a row for each point: see \link{mmdquant-tables}. Some
 \link{kernels} also take a \link{dist} object, a Gram matrix or a list.}
 
-\item{n}{A whole number: how many rows to pick.}
+\item{n}{A whole number: how many rows to pick. Give either this or \code{tolerance}.}
 
 \item{kernel}{A \link[=kernels]{kernel}.}
 
@@ -55,11 +55,17 @@ may be picked. All rows remain the target.}
 
 \item{strata}{A string that names a column of \code{x}, or a vector with a value for each row. Each
 stratum gets its share of the rows, rounded up or down.}
+
+\item{groups}{A string that names a column of \code{x}, or a vector with a value for each row. Rows
+with the same value are picked together or not at all.}
+
+\item{tolerance}{A number above 0, in place of \code{n}: the largest MMD that will do.}
 }
 \value{
 A list of class \code{mmd_quantization}, with these fields:
 \itemize{
-\item \code{indices}: \code{n} distinct row numbers of \code{x}, increasing; for \code{"greedy"}, in the order chosen.
+\item \code{indices}: \code{n} distinct row numbers of \code{x}, increasing; for \code{"greedy"}, in the order chosen,
+after any fixed rows. With \code{groups} they are increasing, and their number may differ from \code{n}.
 \item \code{points}: those rows, in the class and units of \code{x}.
 \item \code{weights}: \code{1 / n} for each.
 \item \code{mmd}, \code{mmd_se}: the MMD to the whole table, and its standard error, which is 0 unless the
@@ -75,9 +81,53 @@ Finds \code{n} distinct, equally weighted rows of \code{x} whose distribution is
 in maximum mean discrepancy (\code{\link[=mmd]{mmd()}}), to that of all rows. The problem is NP-hard, so no global
 minimum is promised.
 }
+\section{Rules}{
+
+\code{fixed}, \code{eligible}, \code{strata} and \code{groups} go together in any combination, and with \code{weights} and
+\code{tolerance}. The MMD is always that between all the chosen rows and the whole table, so the free
+rows make up for what the rules force. Rules that cannot all be kept give an error of class
+\code{mmdquant_error_rules}, which names them.
+
+\strong{Strata.} A stratum's share is its part of the total weight. Numbers, dates and times are cut
+at their quartiles, unless they have at most five values; use \code{\link[=factor]{factor()}} to keep more apart.
+Missing values are a stratum of their own. A rare class is never pooled with another. If it is
+due less than one row it may get none, and a message says so.
+
+\strong{Groups.} The number of rows is as near \code{n} as any choice of whole groups comes. One fixed row
+fixes its group, and one row that is not eligible rules its group out. Size comes first, then the
+strata, then the MMD; if the strata are met only roughly, a message says so. There may be at most
+10,000 strata. Groups are exchanged by an annealed search of their own, whatever the \code{method}.
+
+A column named in \code{strata} or \code{groups} is matched like any other. To keep an identifier out of
+the distances, drop it from \code{x} and give it as a vector. Labels that differ only by case or
+surrounding space are merged, with a message.
+}
+
+\section{Tolerance}{
+
+With \code{tolerance}, the search is repeated for a dozen or so sizes, and the smallest subset within
+it is returned. The MMD does not fall steadily with \code{n}, so a slightly smaller one may exist.
+Where the MMD is estimated, it must be within the tolerance by two standard errors. The MMD has
+no natural scale: to find yours, see what \code{\link[=mmd]{mmd()}} gives for a sample that you would accept.
+}
+
 \examples{
 set.seed(1)
 q <- mmd_quantize(quakes, 100)
 q
 head(q$points)
+
+# Two flowers are at the lab already, the smallest cannot go, and each species gets its share.
+q <- mmd_quantize(iris, 12, fixed = 1:2, eligible = iris$Sepal.Length > 4.5, strata = "Species")
+table(q$points$Species)
+
+# Whole trees, with all their measurements.
+mmd_quantize(Loblolly[c("height", "age")], 24, groups = Loblolly$Seed)
+
+# As few rows as do as well as a random sample of 50.
+mmd_quantize(faithful, tolerance = mmd(faithful[sample(272, 50), ], faithful))
+}
+\seealso{
+\link{mmd_quantization} for the methods; \code{\link[=mmd_split]{mmd_split()}} and \code{\link[=mmd_thin]{mmd_thin()}} for test sets and
+for a sampler's draws.
 }

@@ -75,13 +75,18 @@ a random one does. The results are rsample's own objects, so they go wherever th
 \code{rsample::initial_split()} and \code{rsample::vfold_cv()} go, such as \code{tune::fit_resamples()}.
 }
 \details{
-Such a test set mirrors the training data by design. It estimates the error on data like yours,
-with less luck of the draw. It does not measure drift, or the error at a new site or time: hold
-those out instead. Nor is a better model promised. Near copies of a row tend to land on different
-sides, which flatters a model that memorises, so keep replicates together with \code{groups}.
+Such a test set mirrors the training data by design. It does not measure drift, or the error at a
+new site or time: hold those out instead. Nor is a better model promised. Near copies of a row
+tend to land on different sides, which flatters a model that memorises, so keep replicates
+together with \code{groups}.
+
+The test error varies less than with a random split, but it tends to run low: the few rows that
+best stand for many are typical ones, and outliers mostly stay on the larger side. Folds hold
+every row out once, so their mean error has no such tilt.
 
 Folds come from halving the set of folds again and again, so none is made of leftovers, and the
-time is that of about \code{log2(v)} splits.
+time is that of about \code{log2(v)} splits. \code{rsample::reshuffle_rset()} refuses them: for new folds,
+call \code{mmd_vfold()} again.
 }
 \examples{
 \dontshow{if (requireNamespace("rsample", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -46,6 +46,14 @@ test_that("the last fold resembles the whole as the first does", {
   expect_lt(max(scores), min(replicate(10, mmd(quakes[sample(1000, 143), ], quakes))) / 1.5)
 })
 
+test_that("folds need no attached mmdquant, and are never swapped for random ones", {
+  skip_if_not_installed("rsample", "1.1.0")
+  folds <- mmd_vfold(iris, 3, strata = "Species", effort = 0)
+  expect_true(class(folds)[1] %in% getNamespaceExports("rsample"))
+  expect_output(print(folds), "using stratification")
+  expect_error(rsample::reshuffle_rset(folds), "reshuffled")
+})
+
 test_that("a group is never parted, and no fold is empty", {
   for (seed in 1:12) {
     set.seed(seed)

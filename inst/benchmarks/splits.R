@@ -1,0 +1,119 @@
+# Splits and folds beside twinning and rsample, the cost of constraints, and the tolerance.
+source("common.R")
+
+tables <- list(
+  satellite = get(utils::data("Satellite", package = "mlbench")),
+  diamonds = as.data.frame(ggplot2::diamonds),
+  # A sixth of `creatinine` is missing, and `chapter` is for all who lived.
+  flchain = survival::flchain
+)
+outcomes <- c(satellite = "classes", diamonds = "price", flchain = "death")
+
+# A function from row numbers to their E, which computes the whole table's part only once.
+energy_against <- function(data) {
+  inside <- asNamespace("mmdquant")
+  space <- suppressMessages(inside$as_space(data, kernel_energy()))
+  embedding <- inside$space_embedding(space)
+  function(rows) {
+    space$unit * inside$exact_squared(space, list(rows = rows), embedding[rows], mean(embedding))
+  }
+}
+# twinning codes factors by Helmert contrasts, so E is also given in the distances that it sees.
+energies <- lapply(tables, function(data) {
+  coded <- if (anyNA(data)) function(rows) NA else energy_against(twinning:::data_format(data))
+  list(E = energy_against(data), E_helmert = coded)
+})
+
+# Each method returns the rows of its test sets, and is scored by the worst.
+compare <- function(case, methods) {
+  # twinning refuses missing values.
+  methods <- methods[!(startsWith(names(methods), "twinning") & anyNA(tables[[case]]))]
+  cbind(case, for_each_case(data.frame(method = names(methods)), function(method) {
+    median_of_seeds(seeds = if (case == "diamonds") 1 else 1:3, function() {
+      run <- timed(suppressMessages(methods[[method]](tables[[case]], outcomes[[case]])))
+      worst <- vapply(energies[[case]], function(energy) max(vapply(run$value, energy, 0)), 0)
+      c(worst, seconds = run$seconds)
+    })
+  }))
+}
+
+compare_all <- function(methods) do.call(rbind, lapply(names(tables), compare, methods))
+
+test_set <- function(split) list(rsample::complement(split))
+save_table(compare_all(list(
+  mmd_split = function(data, outcome) test_set(mmd_split(data, 0.8)),
+  "mmd_split, strata" = function(data, outcome) test_set(mmd_split(data, 0.8, strata = outcome)),
+  twinning = function(data, outcome) list(twinning::twin(data, 5)),
+  "rsample, strata" = function(data, outcome) {
+    test_set(rsample::initial_split(data, 0.8, strata = !!outcome))
+  }
+)), "splits")
+
+test_sets <- function(folds) lapply(folds$splits, rsample::complement)
+multiplet <- function(strategy) {
+  function(data, outcome) split(seq_len(nrow(data)), twinning::multiplet(data, 10, strategy))
+}
+save_table(compare_all(list(
+  mmd_vfold = function(data, outcome) test_sets(mmd_vfold(data, 10)),
+  "twinning, strategy 1" = multiplet(1), "twinning, strategy 3" = multiplet(3),
+  "rsample, strata" = function(data, outcome) {
+    test_sets(rsample::vfold_cv(data, 10, strata = !!outcome))
+  }
+)), "folds")
+
+rule_sets <- function(x, n) {
+  set.seed(1)
+  rows <- nrow(x)
+  # Neighbours in the first column go together, in groups of about five.
+  groups <- ceiling(rank(x[, 1], ties.method = "random") / 50) * 10 + sample(10, rows, TRUE)
+  open <- (stats::runif(max(groups)) < 0.6)[groups]
+  fixed <- sample(which(open), ceiling(n / 20))
+  rules <- list(fixed = fixed, eligible = open, strata = x[, 2], groups = groups)
+  c(
+    list(none = list()), lapply(stats::setNames(nm = names(rules)), function(name) rules[name]),
+    list("100 strata" = list(strata = factor(groups %% 100)), "all but groups" = rules[1:3], all = rules)
+  )
+}
+
+constraint_cost <- function(case, n) {
+  x <- if (case == "gauss10, large") normal_table(2e5, 10) else case_table(case)
+  sets <- rule_sets(x, n)
+  table <- for_each_case(data.frame(rules = names(sets)), function(rules) {
+    median_of_seeds(function() {
+      run <- timed(suppressMessages(do.call(mmd_quantize, c(list(x, n), sets[[rules]]))))
+      c(E = run$value$mmd^2, seconds = run$seconds)
+    })
+  })
+  cbind(case, n, table, time_ratio = table$seconds / table$seconds[1])
+}
+save_table(do.call(rbind, Map(
+  constraint_cost, c("quakes", "satellite", "letter", "diamonds", "gauss10, large"),
+  c(100, 1287, 200, 539, 20000)
+)), "constraints")
+
+# `fewest` is the least n whose default run meets the tolerance. Every n from 85% of the search's
+# answer is tried, and the scan goes on downwards for as long as its lowest n meets it.
+fewest_rows <- function(x, tolerance, found) {
+  meets <- function(n) n >= 1 && mmd_quantize(x, n)$mmd <= tolerance
+  n <- floor(0.85 * found)
+  while (meets(n)) n <- floor(0.9 * n)
+  while (!meets(n)) n <- n + 1
+  n
+}
+
+save_table(for_each_case(
+  data.frame(
+    case = c("mix2", "mix2", "quakes", "quakes", "gauss10", "satellite"),
+    tolerance = c(0.1, 0.03, 0.2, 0.05, 0.15, 0.1)
+  ),
+  function(case, tolerance) {
+    x <- case_table(case)
+    set.seed(1)
+    run <- timed(mmd_quantize(x, tolerance = tolerance))
+    n <- length(run$value$indices)
+    c(
+      mmd = run$value$mmd, n = n, fewest = fewest_rows(x, tolerance, n), seconds = run$seconds,
+      seconds_given_n = timed(mmd_quantize(x, n))$seconds
+    )
+  }
+), "tolerance")
