@@ -96,7 +96,8 @@ event_work <- function(space, size) 10 * size * (size * space$rows * pair_work(s
 
 follow_events <- function(relaxed, settings, start, host) {
   quiet <- replace(host, "progress", list(NULL))
-  found <- solve_relaxed(relaxed, settings, start %||% default_start(relaxed, settings, FALSE), quiet)
+  start <- start %||% default_start(relaxed, settings, FALSE, quiet)
+  found <- solve_relaxed(relaxed, settings, start, quiet)
   steps <- list(new_step(relaxed, settings, found, "start", quiet))
   first <- count_face(found$weights, settings)
   repeat {
@@ -132,7 +133,7 @@ follow_grid <- function(relaxed, settings, grid, host, start = NULL, until_verte
     part <- host_part(host, (i - 1) / length(grid), i / length(grid))
     settings <- at_lambda1(settings, grid[i])
     if (is.null(start) || convex[i] || min(start) == max(start)) {
-      start <- default_start(relaxed, settings, convex[i])
+      start <- default_start(relaxed, settings, convex[i], host_part(part, 0, 0))
     }
     found <- solve_relaxed(relaxed, settings, start, part)
     steps[[i]] <- new_step(relaxed, settings, found, "grid", host_part(part, 1, 1))

@@ -63,14 +63,15 @@ solve_relaxed <- function(relaxed, settings, start, host) {
       i = "Raise {.arg lambda1}, give a sparser {.arg start}, or use {.code solver = \"gradient\"}."
     ), "size")
   }
-  if (settings$lambda1 > 0 && settings$lambda2 > 0) {
-    start <- untied_start(relaxed, settings, start, host_part(host, 0, 0))
+  if (settings$lambda2 > 0) {
+    before <- host_part(host, 0, 0)
+    start <- tied_start(relaxed, settings, untied_start(relaxed, settings, start, before), before)
   }
   .Call(C_newton, relaxed$space, relaxed, settings, start, host)
 }
 
-# With any lambda2, equal weights are a local minimum, and Newton ties weights that cross. From a
-# rough start it could tie them all, so the solution without lambda2 serves if it is lower.
+# With any lambda2, equal weights are a local minimum, and a rough start easily falls into it. So
+# the solution without lambda2 takes its place, if that is lower.
 untied_start <- function(relaxed, settings, start, host) {
   untied <- replace(settings, "lambda2", 0)
   if (min(start) == max(start) || count_face(start, untied)[["free"]] > newton_limit) {
@@ -82,6 +83,13 @@ untied_start <- function(relaxed, settings, start, host) {
   }
   other <- solve_relaxed(relaxed, untied, start, host)$weights
   if (objective(other) < objective(start)) other else start
+}
+
+# Newton ties two clusters at a time, and a proximal step ties many. These steps cost about as much
+# as one factorisation.
+tied_start <- function(relaxed, settings, start, host) {
+  settings$max_iter <- count_face(start, settings)[["free"]]^2 %/% (4 * length(start))
+  .Call(C_descent, relaxed$space, relaxed, settings, start, host)$weights
 }
 
 penalty <- function(weights, lambda1, lambda2) {
@@ -155,13 +163,17 @@ uneven_start <- function(relaxed, cap, count = Inf) {
 # Rounding must not lift the zeros of a start that is feasible already.
 onto_simplex <- function(start, cap) if (max(start) > cap) apply_prox(start, 0, cap) else start
 
-default_start <- function(relaxed, settings, convex) {
+default_start <- function(relaxed, settings, convex, host) {
   rows <- relaxed$space$rows
   if (convex && is.null(relaxed$weights)) {
     return(rep(1 / rows, rows))
   }
   sparse <- !convex && settings$solver != "stochastic"
-  uneven_start(relaxed, settings$cap, if (sparse) 1024 else Inf)
+  start <- uneven_start(relaxed, settings$cap, if (sparse) 1024 else Inf)
+  if (sparse && settings$solver == "gradient" && settings$lambda2 > 0) {
+    start <- untied_start(relaxed, settings, start, host)
+  }
+  start
 }
 
 subspace <- function(space, rows) {

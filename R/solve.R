@@ -94,7 +94,7 @@ mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., si
     inform_convex(lambda1)
   }
   start <- start %||% (if (settings$cap == 1) sized$weights) %||%
-    default_start(relaxed, settings, convex)
+    default_start(relaxed, settings, convex, before)
   found <- solve_relaxed(relaxed, settings, start, host)
   score <- relaxed_score(relaxed, found$weights, host_part(host, 1, 1))
   root <- root_score(score, space)

@@ -58,11 +58,13 @@ test_that("equal weights hold the gradient solver, but not Newton or the default
   expect_lt(optimality_gap(fit$weights, plain_gram(x), 1 / 128, 0.2), 1e-7)
 })
 
-test_that("a tiny lambda2 does not trap Newton at equal weights", {
+test_that("a tiny lambda2 does not trap the exact solvers at equal weights", {
   set.seed(10)
   x <- three_clusters(60)
-  sizes <- replicate(10, sum(mmd_solve(x, 0.3, 1e-7, solver = "newton")$weights > 0))
-  expect_lt(max(sizes), 30)
+  for (solver in c("gradient", "newton")) {
+    sizes <- replicate(5, sum(mmd_solve(x, 0.3, 2e-5, solver = solver)$weights > 0))
+    expect_lt(max(sizes), 30)
+  }
 })
 
 test_that("the message marks the convex range exactly", {
