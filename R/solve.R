@@ -18,7 +18,7 @@
 #'   usually the fastest by far, unless `lambda2` leaves hundreds of distinct weights. It can move
 #'   4,096 distinct weights at once.
 #' * `"stochastic"` replaces the Gram matrix by 256 fresh random features at each iteration, and
-#'   averages the later half of its iterates. Time and memory are linear in the rows. It needs the
+#'   steps along a running mean of these gradients. Time and memory are linear in the rows. It needs the
 #'   energy, Gaussian, IMQ or Matern kernel on a table.
 #'
 #' For the first two, the residual is the largest entry of a proximal gradient step over its length.

@@ -108,73 +108,124 @@ descent_report descend(const runtime *rt, const descent_problem *p, descent_work
   return report;
 }
 
-/* The top eigenvalue of the noisy K on sums of zero, by the power method. */
-static double noisy_curvature(const runtime *rt, const descent_problem *p, const double *weights,
-                              double *const *scratch) {
+/* Centres the values of the rows in use, clears the others, and returns the norm. */
+static double restrict_to(const double *used, size_t size, double *values) {
+  double sum = 0;
+  size_t count = 0;
+  for (size_t i = 0; i < size; i++) {
+    sum += used[i] > 0 ? values[i] : 0;
+    count += used[i] > 0;
+  }
+  for (size_t i = 0; i < size; i++) {
+    values[i] = used[i] > 0 ? values[i] - sum / (double)count : 0;
+  }
+  return sqrt(simd->dot(values, values, size));
+}
+
+/* A bound on the noisy K's top eigenvalue on sums of zero over the rows in use, by the power
+ * method. The probe is so far out that K w - m is all K w. */
+static double noisy_curvature(const runtime *rt, const descent_problem *p, double done,
+                              const double *used, double *probe, double *image) {
+  enum { ROUNDS = 6 };
   const size_t size = p->set.size;
-  const double reach = 1e3 * p->set.total; /* so far out that K w - m is all K w */
-  double *const probe = scratch[0];
-  double *const image = scratch[1];
-  double norm = 0;
+  const double reach = 1e3 * p->set.total;
   rng stream = {1};
   for (size_t i = 0; i < size; i++) {
     image[i] = rng_uniform(&stream);
   }
-  for (size_t round = 0;; round++) {
-    double mean = 0;
+  double norm = restrict_to(used, size, image);
+  for (size_t round = 0; round < ROUNDS && norm > 0; round++) {
     for (size_t i = 0; i < size; i++) {
-      mean += image[i] / (double)size;
+      probe[i] = p->set.total / (double)size + reach / norm * image[i];
     }
-    for (size_t i = 0; i < size; i++) {
-      image[i] -= mean;
-    }
-    norm = sqrt(simd->dot(image, image, size));
-    if (round == 6 || norm == 0) {
-      return norm / reach;
-    }
-    memcpy(probe, weights, size * sizeof(double));
-    add_scaled(probe, reach / norm, image, size);
-    compute_slope(rt, p, 0, probe, image);
+    compute_slope(rt, p, done, probe, image);
+    norm = restrict_to(used, size, image);
   }
+  return 1.5 * norm / reach;
 }
 
-/* Full momentum would add up the noise, so it is capped. The steps shrink like 1 / sqrt(k), and
- * the mean of the iterates converges where the iterates alone would not. */
+/* The mean of all noisy slopes, each carried to the point `at`. The noise of a product grows with
+ * the vector, so the `variance` is counted in squared lengths. */
+typedef struct {
+  double *at, *slope;
+  double variance;
+} running_slope;
+
+/* The slope is linear, so one draw beyond `to` both carries the mean there and adds to it. Returns
+ * the draw's share: the one that leaves the least variance, but no less than `least`. */
+static double carry_slope(const runtime *rt, const descent_problem *p, double done, double least,
+                          const double *to, running_slope *mean, double *draw) {
+  const size_t size = p->set.size;
+  double carried = mean->variance;
+  double fresh = DBL_MIN;
+  for (size_t i = 0; i < size; i++) {
+    carried += (to[i] - mean->at[i]) * (to[i] - mean->at[i]);
+    fresh += (to[i] - p->slope.anchor[i]) * (to[i] - p->slope.anchor[i]);
+  }
+  const double share = fmax(least, carried / (carried + fresh));
+  mean->variance = (1 - share) * (1 - share) * carried + share * share * fresh;
+  for (size_t i = 0; i < size; i++) {
+    mean->at[i] = to[i] + (1 / share - 1) * (to[i] - mean->at[i]);
+  }
+  compute_slope(rt, p, done, mean->at, draw);
+  for (size_t i = 0; i < size; i++) {
+    mean->slope[i] += share * (draw[i] - mean->slope[i]);
+    mean->at[i] = to[i];
+  }
+  return share;
+}
+
+/* The noise in the mean slope dies away, so the iterates converge, with their zeros and ties. A
+ * restart cannot be judged under noise, so the momentum is capped instead. */
 descent_report descend_stochastic(const runtime *rt, const descent_problem *p,
                                   descent_workspace *work, double *weights) {
-  enum { FIRST_WINDOW = 128, FULL_STEPS = 1000 };
+  enum { FIRST_WINDOW = 128, REVIEW = 64 };
   const size_t size = p->set.size;
-  double *const slope = work->vectors[0];
+  running_slope mean = {.at = work->vectors[0], .slope = work->vectors[3]};
   double *const ahead = work->vectors[1];
   double *const next = work->vectors[2];
-  double *const last = work->vectors[3];
-  double *const sum = work->vectors[4];
-  if (work->curvature == 0) {
-    work->curvature = 1.5 * noisy_curvature(rt, p, weights, work->vectors);
+  double *const halfway = work->vectors[4];
+  double *const used = work->vectors[5];
+  double *const scratch = work->vectors[6];
+  for (size_t i = 0; i < size; i++) {
+    ahead[i] = mean.at[i] = halfway[i] = weights[i];
+    mean.slope[i] = 0;
+    used[i] = 1;
   }
-  memcpy(ahead, weights, size * sizeof(double));
-  memcpy(last, weights, size * sizeof(double));
+  if (work->curvature == 0) {
+    work->curvature = noisy_curvature(rt, p, 0, used, next, scratch);
+  }
+  memset(used, 0, size * sizeof(double));
 
   size_t halvings = 0;
   while (p->max_iterations >> (halvings + 1) >= FIRST_WINDOW) {
     halvings++;
   }
   descent_report report = {0, INFINITY};
+  double damping = 1;
   do {
     const size_t end = p->max_iterations >> halvings;
-    memset(sum, 0, size * sizeof(double));
     for (size_t k = report.iterations; k < end; k++) {
-      const double curvature =
-          fmax(work->curvature, least_curvature(p)) * sqrt(1 + fraction(k, FULL_STEPS));
-      compute_slope(rt, p, fraction(k, p->max_iterations), ahead, slope);
-      proximal_step(p, &work->prox, curvature, ahead, slope, next);
-      advance(last, next, fmin(fraction(k, k + 3), 0.97), size, ahead);
-      add_scaled(sum, k >= end / 2 ? fraction(1, end - end / 2) : 0, next, size);
+      const double done = fraction(k, p->max_iterations);
+      /* K bends less on fewer rows, so the steps grow as the support shrinks. */
+      if (k > 0 && k % REVIEW == 0) {
+        work->curvature =
+            fmax(work->curvature / 2, noisy_curvature(rt, p, done, used, next, scratch));
+        memset(used, 0, size * sizeof(double));
+      }
+      const double least = fraction(2, k + 2);
+      const double share = carry_slope(rt, p, done, least, ahead, &mean, scratch);
+      /* Moves add noise, which can cause more moves. Shorter steps break that circle. */
+      damping = fmax(1, damping * (share > least + 0.2 * sqrt(least) ? 1.02 : 0.995));
+      proximal_step(p, &work->prox, fmax(work->curvature, least_curvature(p)) * damping, ahead,
+                    mean.slope, next);
+      advance(weights, next, fmin(fraction(k, k + 3), 0.99), size, ahead);
+      add_scaled(used, 1, weights, size);
     }
     report = (descent_report){end, 0};
     for (size_t i = 0; i < size; i++) {
-      report.residual += fabs(sum[i] - weights[i]) / (2 * p->set.total);
-      weights[i] = fmin(sum[i], p->set.cap);
+      report.residual += fabs(weights[i] - halfway[i]) / (2 * p->set.total);
+      halfway[i] = weights[i];
     }
   } while (halvings-- > 0 && report.residual > p->tolerance);
   return report;

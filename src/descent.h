@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   prox_workspace prox;
   double curvature; /* of K along recent steps; it carries over from one lambda to the next */
-  double *vectors[6];
+  double *vectors[7];
 } descent_workspace;
 
 typedef struct {
@@ -37,8 +37,8 @@ double stationarity(const descent_problem *problem, prox_workspace *prox, const 
 descent_report descend(const runtime *rt, const descent_problem *problem, descent_workspace *work,
                        double *weights);
 
-/* Algorithm 2. It returns the mean of the later half of its iterates. The residual is the weight
- * that moved since the same mean at half the iterations. */
+/* Algorithm 2. It steps along a running mean of the noisy slopes. The residual is the weight that
+ * moved in the later half of the iterations. */
 descent_report descend_stochastic(const runtime *rt, const descent_problem *problem,
                                   descent_workspace *work, double *weights);
 

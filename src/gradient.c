@@ -47,7 +47,7 @@ static void compute_dense(const runtime *rt, void *state, const double *weights,
 }
 
 gradient dense_gradient(dense_state *state) {
-  return (gradient){compute_dense, state, add_dense, state->embedding};
+  return (gradient){compute_dense, state, add_dense, state->embedding, NULL};
 }
 
 static void add_matrix_free(const runtime *rt, const void *state, const measure *m, double *out) {
@@ -63,7 +63,7 @@ static void compute_matrix_free(const runtime *rt, void *state, const double *we
 }
 
 gradient matrix_free_gradient(matrix_free_state *state) {
-  return (gradient){compute_matrix_free, state, add_matrix_free, state->embedding};
+  return (gradient){compute_matrix_free, state, add_matrix_free, state->embedding, NULL};
 }
 
 stochastic_state stochastic_create(const runtime *rt, const features *basis, size_t draws,
@@ -91,5 +91,5 @@ static void compute_stochastic(const runtime *rt, void *state, const double *wei
 }
 
 gradient stochastic_gradient(stochastic_state *state) {
-  return (gradient){.compute = compute_stochastic, .state = state};
+  return (gradient){.compute = compute_stochastic, .state = state, .anchor = state->anchor};
 }

@@ -10,6 +10,7 @@ typedef struct {
   /* out += K times the measure. This and the embedding m are NULL for a noisy gradient. */
   void (*add_columns)(const runtime *rt, const void *state, const measure *m, double *out);
   const double *embedding;
+  const double *anchor; /* the weights at which a noisy gradient has no noise */
 } gradient;
 
 typedef struct {

@@ -31,8 +31,21 @@ test_that("with default settings it approaches the exact solution", {
     run <- function(...) quiet_solve(x, 0.005, 2e-5, kernel, cap = 0.05, weights = target, ...)$weights
     exact <- run()
     gap <- function(...) sum(abs(run(solver = "stochastic", ...) - exact))
-    expect_lt(gap(), 0.02)
+    expect_lt(gap(), 0.01)
     expect_lt(gap(), gap(control = mmd_control(max_iter = 30, features = 8)) / 4)
+  }
+})
+
+test_that("outside the convex range it gets as sparse and as low as the exact solver", {
+  set.seed(4)
+  x <- three_clusters(120)
+  start <- runif(120, 0.8, 1.2)
+  exact <- mmd_solve(x, 0.25, start = start)
+  for (features in c(16, 128)) {
+    control <- mmd_control(features = features)
+    fit <- mmd_solve(x, 0.25, start = start, solver = "stochastic", control = control)
+    expect_lt(abs(sum(fit$weights > 0) / sum(exact$weights > 0) - 1), 0.25)
+    expect_lt(fit$objective, 0.9 * exact$objective)
   }
 })
 
