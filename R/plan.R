@@ -9,7 +9,7 @@ make_plan <- function(space, request, method, effort, control) {
   plan <- plan_blocks(costs, space$rows, n, whole)
   plan$stages <- list(greedy = new_stage("greedy", plan$block * costs$greedy))
   if (method != "greedy") {
-    plan <- plan_search(plan, costs, space, request$n, method, control)
+    plan <- plan_search(plan, costs, space, method, control)
   }
   embedding <- if (is.null(request$embedding)) plan$block * plan$kept / 2 / n else 0
   share_progress(plan, embedding * (if (plan$direct) costs$exact else costs$rough))
@@ -19,18 +19,18 @@ make_plan <- function(space, request, method, effort, control) {
 plan_costs <- function(space, effort) {
   depth <- clamp(((nrow(space$values) %||% Inf) - 2) / 5, 0, 1)
   by_depth <- function(plane, deep) plane * (deep / plane)^depth
-  gain <- 0.1 + 0.9 * effort
+  gain <- 0.05 + 0.95 * effort
   exact <- pair_work(space)
   rough <- if (is.null(space$values)) exact else 0.42 * exact
   list(
     gain = gain, depth = depth, exact = exact, rough = rough,
     greedy = 1.4 * exact, # for each member and candidate
     scan = 2.5 * rough, # the same in a round: to list replacements, and again after a move
-    least_budget = gain * by_depth(0.06e9, 0.75e9),
-    row_budget = gain * by_depth(300, 5000),
-    seat_budget = gain * by_depth(2000, 60000),
+    least_budget = gain * by_depth(0.045e9, 0.3e9),
+    row_budget = gain * by_depth(250, 4000),
+    seat_budget = gain * by_depth(1000, 45000),
     exact_budget = gain * by_depth(0.11e9, 0.3e9),
-    landmarks = round(by_depth(48, 256))
+    landmarks = round(by_depth(48, 256) * min(gain, 1)^0.4)
   )
 }
 
@@ -39,9 +39,11 @@ clamp <- function(value, lowest, highest) min(max(value, lowest), highest)
 # The largest blocks that the budget pays for, after a presample if rows far outnumber seats.
 plan_blocks <- function(costs, rows, n, whole) {
   search <- n * (costs$greedy + (3 + 3 * min(costs$gain, 1)) * costs$scan)
-  one_block <- (sqrt(search^2 + 2 * costs$rough * costs$least_budget) - search) / costs$rough
-  kept <- if (whole) rows else min(rows, ceiling(max(one_block, 128 * sqrt(costs$gain) * n)))
-  budget <- max(costs$least_budget, kept * costs$row_budget + n * costs$seat_budget)
+  least <- costs$least_budget + 3 * min(n, 5000) * costs$seat_budget
+  one_block <- (sqrt(search^2 + 2 * costs$rough * least) - search) / costs$rough
+  kept <- ceiling(max(one_block, 48 * costs$gain^0.3 * n))
+  kept <- if (whole || kept > 0.75 * rows) rows else kept
+  budget <- max(least, kept * costs$row_budget + n * costs$seat_budget)
   block <- max(1 + budget / (kept * costs$rough / 2 + search), 128, 16 * kept / n)
   block <- if (whole) rows else min(kept, ceiling(block))
   blocks <- kept / block
@@ -51,7 +53,7 @@ plan_blocks <- function(costs, rows, n, whole) {
     landmarks = if (block < rows) min(costs$landmarks, ceiling(block / 8)) else 0,
     # Lanes cannot be interrupted within a block, so large blocks share their threads instead.
     lanes = if (budget / blocks > 5e7) 1 else clamp(2 * floor(blocks / 16), 2, 16),
-    seat_budget = max(0.05e9 * costs$gain, 0.25 * budget) / n
+    seat_budget = max(0.45 * costs$least_budget, 0.25 * budget) / n
   )
 }
 

@@ -48,6 +48,7 @@ static quantize_plan as_plan(SEXP plan) {
                                      .rounds = count_field(stage, "rounds"),
                                      .batch = count_field(stage, "batch"),
                                      .shortlist = count_field(stage, "shortlist"),
+                                     .coverage = number_field(stage, "coverage"),
                                      .sweeps = count_field(stage, "sweeps"),
                                      .hot = number_field(stage, "hot"),
                                      .cold = number_field(stage, "cold"),

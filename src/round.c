@@ -98,7 +98,9 @@ static void visit_members(const runtime *rt, const visit *v, size_t position, si
   const runtime now = runtime_part(rt, done, done);
   const size_t batches = pieces(count, v->plan->batch);
   if (batches == 1) {
-    solve_batch(&now, v, position, count);
+    if (rng_uniform(v->stream) < v->plan->coverage) {
+      solve_batch(&now, v, position, count);
+    }
     return;
   }
   order_members(&now, v, v->whole->members + position, count);

@@ -1,5 +1,4 @@
-/* A round visits all members once, in batches of neighbours, and solves each batch's working set.
- */
+/* A round visits all members once, in batches of neighbours, and solves their working sets. */
 #ifndef MMDQUANT_ROUND_H
 #define MMDQUANT_ROUND_H
 
@@ -10,6 +9,7 @@
 typedef struct {
   size_t batch;     /* members in a working set, at most */
   size_t shortlist; /* replacements for each of them */
+  double coverage;  /* the chance that a batch is solved */
   void (*solve)(const runtime *rt, working_set *w, void *context);
   void *context;
 } round_plan;

@@ -64,7 +64,7 @@ static void run_stage(const runtime *rt, const selection *p, const stage_plan *s
                       search_workspace *work, rng *stream) {
   subset *const s = &work->current;
   heat_bath bath = {.sweeps = stage->sweeps, .noise = work->noise, .stream = stream};
-  round_plan round = {stage->batch, stage->shortlist, bathe, &bath};
+  round_plan round = {stage->batch, stage->shortlist, stage->coverage, bathe, &bath};
   if (stage->kind == STAGE_PATH) {
     work->path.n = p->n;
     work->path.stream = stream;

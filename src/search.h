@@ -14,6 +14,7 @@ typedef struct {
   stage_kind kind;
   size_t rounds;
   size_t batch, shortlist; /* the shape of its working sets */
+  double coverage;         /* the share of them that a round solves */
   size_t sweeps;           /* in each working set */
   double hot, cold;        /* temperatures, in units of the members' spacing */
   double share;            /* of the work, for the progress report */
