@@ -10,6 +10,12 @@ describe <- function(value) {
   }
 }
 
+# The first cell of a matrix at which `bad` holds.
+describe_cell <- function(values, bad) {
+  at <- arrayInd(which(bad)[1], dim(values))
+  sprintf("Row %d has %s in column %d.", at[1], values[at], at[2])
+}
+
 plain_number <- function(value) format(value, big.mark = ",", scientific = 8, trim = TRUE)
 
 is_number <- function(value) {
@@ -36,7 +42,8 @@ check_number <- function(value, arg, min = -Inf, max = Inf, open = FALSE) {
 }
 
 check_count <- function(value, arg, min = 1, max = .Machine$integer.max) {
-  if (!is_number(value) || abs(value - round(value)) > 1e-8 || value < min || value > max) {
+  whole <- is_number(value) && abs(value - round(value)) <= 1e-8
+  if (!whole || round(value) < min || round(value) > max) {
     abort(c(
       "{.arg {arg}} must be one whole number{describe_range(min, max, FALSE)}.",
       x = "It is {describe(value)}."

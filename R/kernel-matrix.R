@@ -12,8 +12,12 @@
 #' kernel_matrix(1:3, kernel = kernel_gaussian(1))
 #' @export
 kernel_matrix <- function(x, y = x, kernel = kernel_energy()) {
+  check_given(c(x = missing(x)))
   kernel <- check_kernel(kernel)
   if (kernel$name == "precomputed") {
+    if (!identical(x, y)) {
+      abort("With {.fn kernel_precomputed}, {.arg x} is the Gram matrix, so leave {.arg y} out.")
+    }
     return(lookup_space(x, kernel)$stored)
   }
   if (as.double(NROW(x)) * NROW(y) > 2^28) {
@@ -30,7 +34,8 @@ kernel_matrix <- function(x, y = x, kernel = kernel_energy()) {
   space <- if (is.null(kernel$factors) && all_numbers(x, "x") && all_numbers(y, "y")) {
     values <- join_coordinates(x, y, c("x", "y"), raw_coordinates)
     unit <- power_of_two(max(abs(values)))
-    radial_space(list(values = values / unit, mismatch = numeric(), unit = unit), kernel, NULL, y_rows)
+    points <- list(values = values / unit, mismatch = numeric(), unit = unit)
+    radial_space(points, kernel, NULL, y_rows)
   } else {
     pair_space(x, y, kernel, NULL, FALSE, c("x", "y"))
   }

@@ -79,7 +79,10 @@ kernel_precomputed <- function() new_kernel("precomputed")
 
 #' @rdname kernels
 #' @export
-kernel_function <- function(f) new_kernel("function", f = check_function(f, "f"))
+kernel_function <- function(f) {
+  check_given(c(f = missing(f)))
+  new_kernel("function", f = check_function(f, "f"))
+}
 
 check_kernel <- function(kernel) {
   if (!inherits(kernel, "mmd_kernel")) {
@@ -89,7 +92,13 @@ check_kernel <- function(kernel) {
       i = if (is.function(kernel)) "Call the constructor, or wrap yours in {.fn kernel_function}."
     ))
   }
-  kernel
+  # A kernel is a plain list, so its settings may have been edited since they were checked.
+  switch(kernel$name,
+    gaussian = kernel_gaussian(kernel$bandwidth),
+    imq = kernel_imq(kernel$bandwidth, kernel$beta),
+    matern = kernel_matern(kernel$bandwidth, kernel$nu),
+    kernel
+  )
 }
 
 #' @export

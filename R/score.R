@@ -4,7 +4,8 @@
 # `embedding` is the target's, at the measure's rows, and `energy` is its mean under the target.
 exact_squared <- function(space, measure, embedding, energy, host = new_host()) {
   own <- space_embedding(space, measure$rows, measure$weights, host = host)
-  terms <- c(weighted_mean(own, measure$weights), -2 * weighted_mean(embedding, measure$weights), energy)
+  cross <- weighted_mean(embedding, measure$weights)
+  terms <- c(weighted_mean(own, measure$weights), -2 * cross, energy)
   squared <- sum(terms)
   size <- sum(abs(terms), if (is.null(space$values)) 1)
   if (squared < -1e-7 * size) {
@@ -25,7 +26,8 @@ exact_score <- function(space, measure, target, host) {
     space, target$rows, target$weights, measure$rows, host_part(host, done[1], done[2])
   )
   energy <- weighted_mean(own, target$weights)
-  list(squared = exact_squared(space, measure, embedding, energy, host_part(host, done[2], 1)), se = 0)
+  squared <- exact_squared(space, measure, embedding, energy, host_part(host, done[2], 1))
+  list(squared = squared, se = 0)
 }
 
 # Unbiased estimates for several measures. They share their random draws, so their differences are

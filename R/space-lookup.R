@@ -11,7 +11,7 @@ lookup_space <- function(x, kernel, weights = NULL, scale = FALSE, arg = "x") {
     return(function_space(x, kernel, weights, scale))
   }
   gram <- if (is.data.frame(x)) as.matrix(x) else x
-  if (!is.matrix(gram) || !is.numeric(gram) || nrow(gram) != ncol(gram) || nrow(gram) == 0L) {
+  if (!is.numeric(gram) || length(gram) == 0L || !identical(dim(gram), rep(NROW(gram), 2L))) {
     abort(c(
       "With {.fn kernel_precomputed}, {.arg {arg}} must be a square numeric matrix.",
       x = "It is {describe(x)}, with {NROW(x)} row{?s} and {NCOL(x)} column{?s}."
@@ -33,6 +33,10 @@ stored_space <- function(stored, rows, offset, size, kernel, sign = 1) {
   )
 }
 
+is_triangle <- function(x, rows) {
+  is.numeric(x) && !is.matrix(x) && is_number(rows) && rows >= 1 && length(x) == choose(rows, 2)
+}
+
 distance_space <- function(x, kernel, arg) {
   rows <- count_rows(x)
   if (kernel$name != "energy") {
@@ -41,7 +45,7 @@ distance_space <- function(x, kernel, arg) {
       i = "For another kernel, turn the distances into a Gram matrix for {.fn kernel_precomputed}."
     ))
   }
-  if (!is.numeric(x) || !is_number(rows) || rows < 1 || length(x) != choose(rows, 2) || is.matrix(x)) {
+  if (!is_triangle(x, rows)) {
     abort(c("{.arg {arg}} is not a valid {.cls dist} object.", i = "Make it with {.fn as.dist}."))
   }
   largest <- max(x, 0)
@@ -60,11 +64,7 @@ distance_space <- function(x, kernel, arg) {
 
 gram_space <- function(gram, kernel, source) {
   if (!is.finite(min(gram)) || !is.finite(max(gram))) {
-    at <- arrayInd(which(!is.finite(gram))[1], dim(gram))
-    abort(c(
-      "Every value of {source} must be finite.",
-      x = "Row {at[1]} has {gram[at]} in column {at[2]}."
-    ))
+    abort(c("Every value of {source} must be finite.", x = describe_cell(gram, !is.finite(gram))))
   }
   check_gram(gram, source)
   offset <- min(gram) / 2 + max(gram) / 2
@@ -151,7 +151,8 @@ standardise_objects <- function(x, weights, target_rows) {
 
 join_objects <- function(x, target, args) {
   tabular <- c(length(dim(x)), length(dim(target))) == 2L
-  joined <- if (tabular[1] == tabular[2] && NCOL(x) == NCOL(target) && is.list(x) == is.list(target)) {
+  alike <- tabular[1] == tabular[2] && NCOL(x) == NCOL(target) && is.list(x) == is.list(target)
+  joined <- if (alike) {
     tryCatch(if (tabular[1]) rbind(x, target) else c(x, target), error = function(cause) NULL)
   }
   if (min(NROW(x), NROW(target)) == 0L || NROW(joined) != NROW(x) + NROW(target)) {
@@ -167,23 +168,21 @@ join_objects <- function(x, target, args) {
 stored_rows <- function(x, target) {
   rows <- count_rows(target)
   if (length(dim(x)) == 2L && ncol(x) == rows && nrow(x) > 0L) {
-    x <- as.matrix(x)
-    full <- as.matrix(target)
-    x <- vapply(seq_len(nrow(x)), function(i) {
-      peak <- c(which.max(x[i, ]), 1L)[1]
-      Find(function(j) identical(full[j, ] == x[i, ], full[j, ] == full[j, ]),
-        which(full[, peak] == x[i, peak]),
-        nomatch = NA_integer_
-      )
-    }, 0L)
+    x <- apply(as.matrix(x), 1L, find_row, as.matrix(target))
   }
-  if (!is.numeric(x) || is.object(x) || length(dim(x)) > 1L || length(x) == 0L || !all(x %in% seq_len(rows))) {
+  plain <- is.numeric(x) && !is.object(x) && length(dim(x)) < 2L
+  if (!plain || length(x) == 0L || !all(x %in% seq_len(rows))) {
     abort(c(
       "With a Gram matrix or distances as {.arg target}, {.arg x} must say which rows are meant.",
       i = "Give row numbers from 1 to {rows}, or those rows of the matrix."
     ))
   }
   as.integer(x)
+}
+
+find_row <- function(row, full) {
+  candidates <- which(full[, 1L] == row[1L])
+  Find(function(i) isTRUE(all(full[i, ] == row)), candidates, nomatch = NA_integer_)
 }
 
 take_distances <- function(x, space, rows) {

@@ -10,7 +10,9 @@ families <- c(energy = 0L, gaussian = 1L, imq = 2L, matern = 3L, product = 4L, s
   lookup = 6L
 )
 
-is_lookup <- function(x, kernel) inherits(x, "dist") || kernel$name %in% c("precomputed", "function")
+is_lookup <- function(x, kernel) {
+  inherits(x, "dist") || kernel$name %in% c("precomputed", "function")
+}
 
 count_rows <- function(x) {
   if (inherits(x, "dist")) attr(x, "Size") %||% 0L else NROW(x)
@@ -60,15 +62,18 @@ coordinate_space <- function(family, values, parameters, kernel, mismatch = nume
 }
 
 # The median bandwidth is that of the weighted `target_rows`.
-radial_space <- function(points, kernel, weights = NULL, target_rows = seq_len(ncol(points$values))) {
+radial_space <- function(points, kernel, weights = NULL,
+                         target_rows = seq_len(ncol(points$values))) {
   space <- coordinate_space("energy", points$values, c(0, 0), kernel, points$mismatch, points$unit)
   if (kernel$name == "energy") {
     return(space)
   }
-  kernel$bandwidth <- kernel$bandwidth %||%
-    (median_distance(space, target_rows[spread_rows(length(target_rows), 1000, weights)]) * points$unit)
-  # Beyond these bounds the kernel no longer changes, but single precision would overflow.
-  rate <- min(max(points$unit / kernel$bandwidth, 1e-15), 1e15)
+  if (is.null(kernel$bandwidth)) {
+    rows <- target_rows[spread_rows(length(target_rows), 1000, weights)]
+    kernel$bandwidth <- median_distance(space, rows) * points$unit
+  }
+  # Below these bounds the kernel no longer changes, and above them its square would overflow.
+  rate <- min(max(points$unit / kernel$bandwidth, 1e-15), 1e140)
   parameters <- c(rate, kernel$beta %||% kernel$nu %||% 0)
   coordinate_space(kernel$name, points$values, parameters, kernel, points$mismatch)
 }
@@ -85,15 +90,16 @@ median_distance <- function(energy_space, rows) {
 }
 
 # `kernel$factors` are the five coefficients that src/simd_product.h describes.
-product_space <- function(values, kernel) coordinate_space("product", values, kernel$factors, kernel)
+product_space <- function(values, kernel) {
+  coordinate_space("product", values, kernel$factors, kernel)
+}
 
 cube_coordinates <- function(x, arg) {
   values <- raw_coordinates(x, arg)
   if (min(values) < 0 || max(values) > 1) {
-    at <- arrayInd(which(values < 0 | values > 1)[1], dim(values))
     abort(c(
       "{.arg {arg}} must lie in the unit cube for this kernel.",
-      x = "Row {at[2]} has {values[at]} in column {at[1]}.",
+      x = describe_cell(t(values), t(values < 0 | values > 1)),
       i = "Rescale each column to run from 0 to 1."
     ))
   }

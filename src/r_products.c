@@ -88,7 +88,8 @@ static SEXP estimates(SEXP space, SEXP measures, SEXP batches, SEXP seed, SEXP h
   return out;
 }
 
-/* Switches to the instruction set of that `name`, if any, and returns those that could be used. */
+/* Switches to the instruction set of that `name`, if any. Returns those that could be used, the
+ * fastest first, with the one in use as the attribute `active`. */
 static SEXP instruction_sets(SEXP name) {
   size_t count = 0;
   while (simd_available(count)) {
@@ -102,14 +103,22 @@ static SEXP instruction_sets(SEXP name) {
       simd = table;
     }
   }
-  UNPROTECT(1);
+  SEXP active = PROTECT(Rf_mkString(simd->name));
+  Rf_setAttrib(names, Rf_install("active"), active);
+  UNPROTECT(2);
   return names;
 }
 
-const R_CallMethodDef product_calls[] = {CALL_ENTRY(gram, 4),
-                                         CALL_ENTRY(diagonal, 3),
-                                         CALL_ENTRY(product, 5),
-                                         CALL_ENTRY(self_product, 4),
-                                         CALL_ENTRY(estimates, 5),
-                                         CALL_ENTRY(instruction_sets, 1),
-                                         CALL_END};
+/* For tests: the sines, then the cosines, of `turns`, which come in whole groups of DIRECTIONS. */
+static SEXP sin_cos(SEXP turns) {
+  const size_t count = (size_t)Rf_xlength(turns) / DIRECTIONS * DIRECTIONS;
+  SEXP out = PROTECT(new_zeros(2 * count));
+  simd->sin_cos(as_doubles(turns, count), count, REAL(out), REAL(out) + count);
+  UNPROTECT(1);
+  return out;
+}
+
+const R_CallMethodDef product_calls[] = {CALL_ENTRY(gram, 4),      CALL_ENTRY(diagonal, 3),
+                                         CALL_ENTRY(product, 5),   CALL_ENTRY(self_product, 4),
+                                         CALL_ENTRY(estimates, 5), CALL_ENTRY(instruction_sets, 1),
+                                         CALL_ENTRY(sin_cos, 1),   CALL_END};
