@@ -1,4 +1,5 @@
 # Sourced by every step. A step starts in the checkout, and writes only under $scratch.
+# shellcheck disable=SC2034 # The steps use these variables.
 set -euo pipefail
 checkout=$PWD
 : "${scratch:?Run this step through .ci/run}"
@@ -15,4 +16,80 @@ enter_copy() {
 # Prints line $1 of the README's first shell block, comments apart.
 readme_command() {
   sed -n '/^```sh$/,/^```$/{/^```$/q;/^```/d;/^#/d;/^$/d;p}' README.md | sed -n "$1p" | grep .
+}
+
+# Installs a copy of the package with the given lines as the user's Makevars.
+install_with() {
+  enter_copy
+  mkdir "$scratch/library"
+  printf '%s\n' "$@" >"$scratch/Makevars"
+  export R_LIBS="$scratch/library"
+  quietly env R_MAKEVARS_USER="$scratch/Makevars" MAKEFLAGS=-j2 R CMD INSTALL --no-docs --no-test-load .
+  shared_object="$scratch/library/mmdquant/libs/mmdquant.so"
+}
+
+# Runs the tests on the installed package, after any R code given.
+test_installed() {
+  NOT_CRAN=true Rscript -e "${1:-invisible()}" -e 'testthat::test_dir("tests/testthat",
+    reporter = "check", package = "mmdquant", load_package = "installed")'
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || { echo "$output"; return 1; }
+}
+
+# Prints the files of src/ that know nothing of R.
+core_sources() {
+  find src -name '*.c' ! -name 'r_*' | sort
+}
+
+c_warnings=(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+  -pedantic -Werror)
+
+# Prints the preprocessor flags of the package's own build.
+preprocessor_flags() {
+  sed -n 's/^PKG_CPPFLAGS *= *//p' src/Makevars
+  echo "-Isrc -isystem $(Rscript -e 'cat(R.home("include"))')"
+}
+
+# Leaves R with its own library, and a new one that links to the given packages and all they need.
+keep_only_packages() {
+  mkdir "$scratch/only"
+  Rscript -e 'wanted <- commandArgs(TRUE)[-1]
+    needed <- unlist(tools::package_dependencies(wanted, installed.packages(), recursive = TRUE))
+    paths <- find.package(unique(c(wanted, needed)))
+    invisible(file.symlink(paths[dirname(paths) != .Library], commandArgs(TRUE)[1]))' "$scratch/only" "$@"
+  hide_libraries "$scratch/only"
+}
+
+# Makes $1 the only library beside R's own. Debian's site file would add its libraries back.
+hide_libraries() {
+  touch "$scratch/Renviron"
+  unset R_LIBS
+  export R_ENVIRON="$scratch/Renviron" R_LIBS_SITE="$1" R_LIBS_USER="$1"
+}
+
+# Builds the tarball from a copy, with the options given, and moves to its folder.
+build_tarball() {
+  enter_copy
+  cd "$scratch"
+  quietly R CMD build "$@" mmdquant
+  tarball=$(echo "$scratch"/mmdquant_*.tar.gz)
+}
+
+# R CMD check --as-cran, offline: an empty repository stands in for the ones that it would ask.
+check_tarball() {
+  local empty="$scratch/repository"
+  mkdir -p "$empty/src/contrib" "$empty/web/packages"
+  touch "$empty/src/contrib/PACKAGES"
+  Rscript -e 'saveRDS(cbind(Package = "none", Maintainer = "none"), commandArgs(TRUE))' \
+    "$empty/web/packages/packages.rds"
+  echo "options(repos = setNames(rep('file://$empty', 4), c('CRAN', 'BioCsoft', 'BioCann', 'BioCexp')))" \
+    >"$scratch/Rprofile"
+  R_PROFILE_USER="$scratch/Rprofile" R_CRAN_WEB="file://$empty" R_RD4PDF=times,hyper \
+    _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false _R_CHECK_TESTS_NLINES_=0 \
+    R CMD check --as-cran "$@" "$tarball" 2>&1 | grep -v ' OK$'
+  Rscript "$checkout/.ci/judge-check.R" mmdquant.Rcheck/00check.log
 }

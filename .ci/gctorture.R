@@ -1,0 +1,60 @@
+# Runs small calls twice, the second time with gctorture() on inside each .Call(). Torturing R's
+# own code too would take hours and show nothing about ours.
+library(mmdquant)
+namespace <- asNamespace("mmdquant")
+
+table <- data.frame(size = c(NA, sqrt(1:29)), kind = letters[1:3], day = .Date(1:30), on = TRUE)
+numbers <- cbind(sin(1:30), cos(1:30))
+callback_space <- list(
+  family = namespace$families[["lookup"]], rows = 6, callback = function(a, b) tcrossprod(a, b)
+)
+
+# A new entry point needs a call here that reaches it.
+calls <- expression(
+  mmd_quantize(table, 4)$indices,
+  mmd_quantize(numbers, 4, kernel_gaussian(), method = "stochastic", weights = 1:30)$indices,
+  mmd_quantize(dist(numbers), 4)$points,
+  mmd_quantize_shards(list(numbers, numbers + 1), 2, read = identity)$mmd,
+  mmd(table[1:3, ], table),
+  mmd(numbers[1:3, ], numbers, exact = FALSE),
+  kernel_matrix(numbers),
+  namespace$space_gram(callback_space, host = list(threads = 1, progress = identity)),
+  .Call(namespace$C_sin_cos, 1:8 / 8),
+  .Call(namespace$C_instruction_sets, NULL)
+)
+
+run_calls <- function(caller) {
+  lapply(calls, function(call) {
+    set.seed(1)
+    suppressMessages(eval(call, list(.Call = caller), globalenv()))
+  })
+}
+
+reached <- character()
+tortured_call <- function(entry, ...) {
+  list(...)
+  reached <<- union(reached, entry$name)
+  on.exit(gctorture(FALSE))
+  gctorture(TRUE)
+  .Call(entry, ...)
+}
+
+expected <- run_calls(function(...) .Call(...))
+
+# Byte code would skip the stand-in for .Call(), and setting a body drops it.
+invisible(compiler::enableJIT(0))
+for (name in ls(namespace)) {
+  f <- namespace[[name]]
+  if (is.function(f) && ".Call" %in% all.names(body(f))) {
+    environment(f) <- list2env(list(.Call = tortured_call), parent = environment(f))
+    body(f) <- body(f)
+    utils::assignInNamespace(name, f, namespace)
+  }
+}
+stopifnot(identical(run_calls(tortured_call), expected))
+
+missed <- setdiff(names(getDLLRegisteredRoutines("mmdquant")$.Call), reached)
+if (length(missed) > 0L) {
+  stop("No call reaches ", toString(missed), call. = FALSE)
+}
+cat("Tortured:", reached, fill = TRUE)

@@ -1,0 +1,12 @@
+# R CMD check where no suggested package but testthat can be found.
+source .ci/common.sh
+read -ra imports <<<"$(Rscript -e 'source("tools/dependencies.R"); cat(declared_packages("Imports"))')"
+build_tarball --no-build-vignettes
+keep_only_packages testthat "${imports[@]}"
+Rscript -e 'stopifnot(!requireNamespace("quadprog", quietly = TRUE))'
+_R_CHECK_FORCE_SUGGESTS_=false R CMD check --no-manual --ignore-vignettes "$tarball" | grep -v ' OK$'
+grep 'FAIL 0 ' mmdquant.Rcheck/tests/testthat.Rout | tail -n 1
+
+# The one note allowed is the list of the suggested packages that are missing.
+[ "$(grep -E ' (NOTE|WARNING|ERROR)$' mmdquant.Rcheck/00check.log |
+  grep -cvE '^Status|package dependencies ... NOTE')" -eq 0 ]

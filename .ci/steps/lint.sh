@@ -1,0 +1,10 @@
+# The style of all R, C and shell code, the tests, benchmarks and vignettes included.
+source .ci/common.sh
+
+# lintr finds the package's own functions in its installed namespace.
+install_with 'CFLAGS = -O0'
+status=0
+find . -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run --Werror || status=1
+shellcheck --shell=bash --severity=warning --external-sources .ci/run .ci/*.sh .ci/steps/*.sh || status=1
+Rscript .ci/lint.R || status=1
+exit $status

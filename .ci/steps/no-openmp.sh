@@ -1,0 +1,5 @@
+# The tests on a build without OpenMP, as on macOS.
+source .ci/common.sh
+install_with 'SHLIB_OPENMP_CFLAGS ='
+[ "$(nm -D "$shared_object" | grep -ci 'omp_')" -eq 0 ]
+test_installed
