@@ -26,7 +26,7 @@
 #'   elements of `a` and those of `b`, which have the class of `x`. It must be symmetric and
 #'   positive semi-definite. With `scale = TRUE`, numeric columns arrive standardised.
 #' @return A list of class `mmd_kernel`.
-#' @seealso [kernel_matrix()] for the values themselves.
+#' @seealso [kernel_matrix()] for the values themselves, and [kernel_discrepancy()] for designs.
 #' @examples
 #' set.seed(1)
 #' mmd_quantize(faithful, 10, kernel_gaussian())$kernel

@@ -11,7 +11,8 @@
 #'
 #' @param x A vector, matrix or data frame, with a row for each point: see [mmdquant-tables]. If
 #'   `target` is a Gram matrix or a [dist] object, a vector of its row numbers.
-#' @param target A table with the same columns as `x`, a Gram matrix or a `dist` object.
+#' @param target A table with the same columns as `x`, a Gram matrix, a `dist` object, or a
+#'   distribution from [targets], whose page says when the MMD to it is exact.
 #' @param kernel A [kernel][kernels].
 #' @param ... Nothing: the options that follow must be named in full.
 #' @param weights,target_weights Numeric vectors with a value of at least 0 for each row of `x` and
@@ -37,6 +38,9 @@ mmd <- function(x, target, kernel = kernel_energy(), ..., weights = NULL, target
   scale <- check_flag(scale, "scale")
   squared <- check_flag(squared, "squared")
   exact <- if (!is.null(exact)) check_flag(exact, "exact")
+  if (is_target(target)) {
+    return(target_mmd(x, target, kernel, weights, target_weights, scale, squared, exact))
+  }
   target_weights <- check_weights(target_weights, "target_weights", count_rows(target))
   space <- pair_space(x, target, kernel, target_weights, scale)
   measure <- list(rows = space$x_rows, weights = check_weights(weights, "weights", length(space$x_rows)))

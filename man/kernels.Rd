@@ -72,5 +72,5 @@ shared <- function(a, b) tcrossprod(rbind(has_letters(a)), rbind(has_letters(b))
 mmd_quantize(state.name, 5, kernel_function(shared))$points
 }
 \seealso{
-\code{\link[=kernel_matrix]{kernel_matrix()}} for the values themselves.
+\code{\link[=kernel_matrix]{kernel_matrix()}} for the values themselves, and \code{\link[=kernel_discrepancy]{kernel_discrepancy()}} for designs.
 }

@@ -17,5 +17,6 @@ extern const R_CallMethodDef product_calls[];
 extern const R_CallMethodDef shard_calls[];
 extern const R_CallMethodDef solver_calls[];
 extern const R_CallMethodDef quantize_calls[];
+extern const R_CallMethodDef design_calls[];
 
 #endif

@@ -15,6 +15,7 @@ void R_init_mmdquant(DllInfo *dll) {
       shard_calls,
       solver_calls,
       quantize_calls,
+      design_calls,
   };
   R_CallMethodDef all[MAX_CALLS + 1] = {CALL_END};
   size_t count = 0;

@@ -1,0 +1,95 @@
+#' Score a design by the usual criteria
+#'
+#' Distances are measured on the unit cube for a box, with or without a constraint, and for
+#' marginals (see [targets]). For a normal law or a sampler they are in standard deviations.
+#' Criteria that need points of the target use 32,768 of them, so they vary a little with the seed.
+#'
+#' @param x A data frame or matrix of at most 5,000 runs with the target's columns. It need not come
+#'   from [mmd_design()], but it must lie in the target's box.
+#' @param target A [target][targets].
+#' @return A named numeric vector. Lower is better, except for `maximin`.
+#' * `mmd`: `mmd(x, target)`, under the energy kernel.
+#' * `discrepancy`: the MMD under the centred [discrepancy] kernel. It is left out for a normal law
+#'   and a sampler, which have no cube.
+#' * `minimax`: the largest distance from a point of the target to its nearest run. It is searched
+#'   for, so it may fall a little short. On an unbounded target it is that of the farthest point
+#'   drawn.
+#' * `maximin`: the smallest distance between two runs, or `Inf` for one run.
+#' * `maxpro`: the maximum projection criterion, `mean(1 / prod((x_i - x_j)^2))^(1 / d)` over pairs
+#'   of runs and the `d` continuous factors. It is `Inf` if two runs share a value of one, and 0 if
+#'   there is no pair or no such factor.
+#' * `margin`: the largest gap between a factor's distribution function in the design and in the
+#'   target. A continuous factor cannot do better than `1 / (2 n)`.
+#' @examples
+#' set.seed(1)
+#' square <- target_uniform(c(a = 0, b = 0), 1)
+#' rbind(
+#'   design = design_criteria(mmd_design(16, square, effort = 0), square),
+#'   grid = design_criteria(expand.grid(a = 1:4 / 4 - 1 / 8, b = 1:4 / 4 - 1 / 8), square),
+#'   random = design_criteria(matrix(runif(32), 16), square)
+#' )
+#' @export
+design_criteria <- function(x, target) {
+  check_given(c(x = missing(x), target = missing(target)))
+  target <- with_names(check_target(target))
+  check_run_count(NROW(x), "x")
+  runs <- target_runs(x, target, "x")
+  sample <- draw_target(target, 2^15, least = 1024)
+  on_cube <- target$kind %in% c("uniform", "marginals")
+  bound <- if (on_cube) {
+    bind_target(target, kernel_discrepancy(), runs, sample, TRUE, "x")
+  } else {
+    bind_target(target, kernel_energy(), runs, sample, TRUE, "x")
+  }
+  continuous <- continuous_factors(target, sample)[bound$axes$column]
+  c(
+    mmd = as.vector(mmd(runs, target)),
+    discrepancy = if (on_cube) as.vector(mmd(runs, target, kernel_discrepancy())),
+    minimax = largest_hole(bound, target),
+    maximin = min(nearest_distances(bound$space, bound$run_rows)),
+    maxpro = projection_criterion(bound$space$values[which(continuous), bound$run_rows, drop = FALSE]),
+    margin = max(apply(bound$space$values, 1L, function(values) {
+      distribution_gap(values[bound$run_rows], values[bound$sample_rows])
+    }))
+  )
+}
+
+# The farthest points of a box lie on its boundary, where a sample has none. So the farthest points
+# drawn go on by random steps of shrinking length.
+largest_hole <- function(bound, target, climbers = 256L) {
+  gaps <- nearest_distances(bound$space, bound$run_rows, bound$sample_rows)
+  if (target$kind != "uniform") {
+    return(max(gaps))
+  }
+  top <- utils::head(order(gaps, decreasing = TRUE), climbers)
+  runs <- bound$space$values[, bound$run_rows, drop = FALSE]
+  points <- bound$space$values[, bound$sample_rows[top], drop = FALSE]
+  gaps <- gaps[top]
+  for (size in max(gaps) / sqrt(nrow(points)) * 0.96^(1:150)) {
+    tried <- clamp(points + size * stats::rnorm(length(points)), 0, 1)
+    space <- with_values(bound$space, cbind(runs, tried))
+    reached <- nearest_distances(space, bound$run_rows, ncol(runs) + seq_along(gaps))
+    better <- reached > gaps & is_allowed(target, from_unit(target, t(tried)))
+    points[, better] <- tried[, better]
+    gaps[better] <- reached[better]
+  }
+  max(gaps)
+}
+
+# In logarithms, since a product of many small gaps would underflow.
+projection_criterion <- function(values) {
+  if (nrow(values) == 0L || ncol(values) < 2L) {
+    return(0)
+  }
+  logs <- 0
+  for (d in seq_len(nrow(values))) {
+    logs <- logs - 2 * log(as.vector(stats::dist(values[d, ], "manhattan")))
+  }
+  top <- max(logs)
+  if (top == Inf) Inf else exp((top + log(mean(exp(logs - top)))) / nrow(values))
+}
+
+distribution_gap <- function(values, reference) {
+  at <- c(values, reference)
+  max(abs(findInterval(at, sort(values)) / length(values) - findInterval(at, sort(reference)) / length(reference)))
+}

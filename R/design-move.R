@@ -1,0 +1,80 @@
+# Moving runs downhill.
+
+# Gradient steps with momentum on the rows `new` of a space. The step grows while the MMD falls, and
+# halves, with the momentum lost, when it does not. `walls` has `lower` and `upper` bounds, and may
+# have `movable`, a flag for each coordinate, and `allows(points, runs)`, a flag for each column. Returns
+# the `space` and its `score`, the squared MMD less the law's energy.
+move_downhill <- function(space, new, law, walls, steps, host) {
+  assess <- function(values) {
+    own <- sample_law(with_values(space, values), host)$embed(values, TRUE)
+    pull <- law$embed(values, steps > 0)
+    gradient <- if (steps > 0) matrix(own$gradient - pull$gradient, nrow(values))[, new, drop = FALSE]
+    list(values = values, score = mean(own$value - 2 * pull$value), gradient = gradient)
+  }
+  now <- assess(space$values)
+  scales <- if (steps > 0) outer(walls$movable %||% rep(TRUE, nrow(now$values)), spacing(space)[new])
+  rate <- 0.05 * max(scales, 0) / max(abs(scales * now$gradient), 1e-300)
+  velocity <- failures <- 0
+  for (step in seq_len(steps)) {
+    from <- now$values[, new, drop = FALSE]
+    to <- keep_inside(from, from + getOption("mom", 0.9) * velocity - rate * scales * now$gradient, walls)
+    values <- now$values
+    values[, new] <- to
+    tried <- assess(values)
+    better <- tried$score < now$score
+    velocity <- better * (to - from)
+    rate <- rate * if (better) 1.1 else 0.5
+    failures <- if (better) 0 else failures + 1
+    now <- if (better) tried else now
+    report_progress(host, step / steps)
+    if (failures == 12) {
+      break
+    }
+  }
+  list(space = with_values(space, now$values), score = now$score)
+}
+
+# The MMD curves in inverse proportion to the distance between neighbours, so steps are scaled by it.
+spacing <- function(space) {
+  gaps <- nearest_distances(space, seq_len(space$rows))
+  usable <- gaps > 0 & is.finite(gaps)
+  typical <- if (any(usable)) stats::median(gaps[usable]) else 1
+  ifelse(usable, pmax(gaps, typical / 4), typical)
+}
+
+# The distance from each of the rows `at` to the nearest other row among `rows`.
+nearest_distances <- function(space, rows, at = rows) {
+  space <- coordinate_space("energy", space$values, c(0, 0), NULL, space$mismatch)
+  unlist(lapply(in_batches(length(at), 2^21 / length(rows)), function(part) {
+    negated <- space_gram(space, at[part], rows)
+    negated[cbind(seq_along(part), match(at[part], rows, 0L))] <- -Inf
+    -negated[cbind(seq_along(part), max.col(negated, "first"))]
+  }))
+}
+
+# Allowed points near `to`, given the allowed points `from`. A constraint has no gradient, so a
+# blocked run tries random places in the ball that has its step as a diameter. All of them are
+# nearer to its goal than it is, and it takes the nearest one that is allowed.
+keep_inside <- function(from, to, walls, tries = 16L, rounds = 3L) {
+  to <- clamp(to, walls$lower, walls$upper)
+  blocked <- if (!is.null(walls$allows)) which(!walls$allows(to, seq_len(ncol(to))))
+  if (length(blocked) == 0L) {
+    return(to)
+  }
+  goal <- to[, blocked, drop = FALSE]
+  best <- from[, blocked, drop = FALSE]
+  owner <- rep(seq_along(blocked), tries + 1L)
+  for (round in seq_len(rounds)) {
+    step <- (goal - best)[, owner, drop = FALSE]
+    noise <- walls$movable * matrix(stats::rnorm(length(step)), nrow(step))
+    noise <- noise * rep(sqrt(colSums(step^2) / colSums(noise^2)), each = nrow(step))
+    reach <- rep(c(0, 0.6^((seq_len(tries) - 1L) %/% 4L)), each = length(goal))
+    places <- clamp(best[, owner, drop = FALSE] + reach * (step + noise) / 2, walls$lower, walls$upper)
+    miss <- colSums((places - goal[, owner, drop = FALSE])^2)
+    miss[!walls$allows(places, blocked[owner]) & seq_along(owner) > length(blocked)] <- Inf
+    nearest <- max.col(-matrix(miss, length(blocked)), "first")
+    best <- places[, seq_along(blocked) + (nearest - 1L) * length(blocked), drop = FALSE]
+  }
+  to[, blocked] <- best
+  to
+}

@@ -1,0 +1,132 @@
+#' Design a costly experiment
+#'
+#' Finds `n` runs whose distribution is as close as it can get, in maximum mean discrepancy
+#' ([mmd()]), to a [target][targets]: a box, a constrained domain or any other law. No global
+#' minimum is promised.
+#'
+#' @section How the runs are found:
+#' With a discrepancy kernel on a box, or on [target_marginals()], the design is a Latin hypercube:
+#' each factor's range is cut into `n` equally likely cells, and each cell gets one run. Annealed
+#' swaps within columns choose how the factors are paired. On a box the runs then move downhill
+#' within their cells. With `fixed` runs, the new ones take the cells that best even out each
+#' factor.
+#'
+#' In every other case the runs are selected among quasi-random points of the target, as
+#' [mmd_quantize()] selects rows. They then move downhill, and slide along any boundary that they
+#' meet. Levels, whole numbers and runs under a [kernel_function()] are selected but do not move.
+#'
+#' Last, the new runs are put in a greedy order, so that the first `k` are a good design if the
+#' budget is cut. Shuffle them if a drift over time would matter more.
+#'
+#' @section Choosing a kernel:
+#' The energy kernel spreads the runs in the whole space, and may give two runs almost the same
+#' value of one factor. If the output may depend on only a few inputs, use [kernel_discrepancy()]:
+#' on a constrained domain too, it makes each factor's values follow the domain's own margin
+#' closely. It measures on the box, so keep the box tight around the domain.
+#'
+#' @param n A whole number from 1 to 5,000: how many runs, those in `fixed` included.
+#' @param target A [target][targets].
+#' @param kernel A [kernel][kernels], or `NULL`. `NULL` means the centred discrepancy on a box
+#'   without a constraint, and on marginals, which are a box on the scale of probabilities.
+#'   Elsewhere it means the energy kernel.
+#' @param ... Nothing: the options that follow must be named in full.
+#' @param fixed A data frame or matrix of the runs already made, or `NULL`. It has the target's
+#'   columns, and its rows must lie in the box and pass the constraint.
+#' @param effort A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
+#'   and 10 is close to the best. It counts work, never seconds, so `set.seed()` fixes the result.
+#' @param scale `TRUE` or `FALSE`: measure each factor in the target's standard deviations, rather
+#'   than in its own units? Discrepancy kernels ignore it.
+#' @param control Expert settings, from [mmd_control()].
+#' @return A data frame of `n` runs in the factors' own units, with the `fixed` runs first and
+#'   unchanged. It has the class `mmd_design`, for its [plot][plot.mmd_design], and two attributes:
+#'   the `kernel`, with the bandwidth used, and `domain`, a data frame of points of the target.
+#'   [as.data.frame()] drops all three.
+#' @seealso [design_criteria()] to compare designs, and `vignette("designs")`.
+#' @examples
+#' set.seed(1)
+#' oven <- target_uniform(c(heat = 150, time = 20), c(250, 60))
+#' mmd_design(8, oven)
+#'
+#' # Two stages on a cross
+#' cross <- target_uniform(c(a = -30, b = -30), 30, function(p) abs(p$a) < 10 | abs(p$b) < 10)
+#' first <- mmd_design(12, cross, effort = 0)
+#' both <- mmd_design(30, cross, fixed = first, effort = 0)
+#' plot(both, col = rep(c("black", "red"), c(12, 18)))
+#' @export
+mmd_design <- function(n, target, kernel = NULL, ..., fixed = NULL, effort = 1, scale = TRUE,
+                       control = mmd_control()) {
+  check_given(c(n = missing(n), target = missing(target)))
+  check_no_dots(...)
+  n <- check_run_count(check_count(n, "n"), "n")
+  target <- check_target(target)
+  kernel <- check_target_kernel(kernel %||% if (fills_cube(target)) kernel_discrepancy() else kernel_energy())
+  job <- list(
+    n = n, kernel = kernel, effort = check_effort(effort), scale = check_flag(scale, "scale"),
+    control = check_control(control), target = with_names(target)
+  )
+  job$fixed <- check_fixed_runs(fixed, job$target, n)
+  job$seats <- n - NROW(job$fixed)
+  host <- new_host(job$control, "Designing")
+  domain <- draw_target(job$target, 2048L, least = 64L, patience = 2^23, random = FALSE)
+  found <- if (job$seats == 0L) {
+    list(kernel = kernel)
+  } else if (!is.null(kernel$factors) && fills_cube(target)) {
+    latin_design(job, host)
+  } else {
+    selected_design(job, host)
+  }
+  new_design(stack_runs(list(job$fixed, found$runs)), found$kernel, domain)
+}
+
+max_runs <- 5000L
+
+check_run_count <- function(count, arg) {
+  if (count > max_runs) {
+    abort(c(
+      "{.arg {arg}} must be at most {plain_number(max_runs)} runs.",
+      x = "It is {plain_number(count)}.",
+      i = "For more, draw a large sample of the target and use {.fn mmd_quantize} or {.fn mmd}."
+    ), "size")
+  }
+  count
+}
+
+check_fixed_runs <- function(fixed, target, n) {
+  if (is_tabular(fixed) && NROW(fixed) == 0L) {
+    return(NULL)
+  }
+  if (NROW(fixed) > n) {
+    abort(c(
+      "{.arg n} counts the runs in {.arg fixed}, so it must be at least {NROW(fixed)}.",
+      x = "It is {n}.", i = "For {n} more run{?s}, use {.code n = {n + NROW(fixed)}}."
+    ))
+  }
+  fixed <- target_runs(fixed, target, "fixed")
+  check_in_box(fixed, target, "fixed")
+  bad <- which(!is_allowed(target, fixed))[1]
+  if (!is.na(bad)) {
+    abort(c(
+      "Every run in {.arg fixed} must pass the constraint.",
+      x = "Row {bad} does not: {describe_run(fixed, bad)}.",
+      i = "Widen the domain, or leave the row out."
+    ))
+  }
+  fixed
+}
+
+# The engine's picks among the rows of a space, whose first rows are the fixed runs. They are
+# counted from the first row that is not fixed.
+pick_runs <- function(job, space, embedding, energy, method, host) {
+  held <- job$n - job$seats
+  request <- new_request(
+    job$n,
+    roles = rep(c(fixed_role, 0L), c(held, space$rows - held)), seats = job$seats,
+    embedding = embedding, energy = energy, single_draw = mean(space_diagonal(space)) - energy
+  )
+  picked <- run_engine(space, request, method, job$effort, job$control, host, scored = FALSE)$indices
+  picked[picked > held] - held
+}
+
+prefix_order <- function(job, space, embedding, energy, host) {
+  pick_runs(job, space, embedding, energy, "greedy", host_part(host, 1, 1))
+}

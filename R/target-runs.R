@@ -1,0 +1,127 @@
+# Users' runs as plain data frames with a target's columns, and their places in the unit cube.
+
+plain_runs <- function(x, arg, kind = "input") {
+  check_factor_count(NCOL(x), arg)
+  table <- check_filled(read_table(x, arg))
+  columns <- if (is.data.frame(x)) {
+    as.list(x)
+  } else if (is.matrix(x)) {
+    lapply(seq_len(ncol(x)), function(j) as.vector(unclass(x)[, j]))
+  } else {
+    list(if (is.array(x)) as.vector(x) else x)
+  }
+  names <- if (table$named) table$names else factor_names(NULL, length(columns), arg)
+  for (j in seq_along(columns)) {
+    if (!is_plain_column(columns[[j]])) {
+      abort(c(
+        "{column_of(names(x)[j] %||% '', arg)} must be a plain vector.",
+        x = "It is {describe(columns[[j]])}."
+      ), kind)
+    }
+    bad <- which(!is_present(columns[[j]]))[1]
+    if (!is.na(bad)) {
+      abort(c(
+        "{column_of(names[j], arg)} must have no missing or infinite value.",
+        x = "Row {bad} is {columns[[j]][bad]}."
+      ), kind)
+    }
+  }
+  list2DF(stats::setNames(lapply(columns, unname), names))
+}
+
+# Columns are matched by name, unless the runs or the target have only automatic names.
+target_runs <- function(x, target, arg) {
+  runs <- plain_runs(x, arg)
+  automatic <- function(names) all(grepl("^(x|X|V|Var)[0-9]+$", names))
+  named <- setequal(names(runs), target$names) || !(automatic(names(runs)) || automatic(target$names))
+  columns <- match_columns(
+    list(names = names(runs), named = named, arg = arg),
+    list(names = target$names, named = named, arg = "target")
+  )
+  runs <- stats::setNames(runs[columns], target$names)
+  for (j in seq_len(if (target$kind == "sampler") 0L else ncol(runs))) {
+    margin <- target$margins[[j]]
+    if (is.null(margin) || is.function(margin) || is.numeric(margin)) {
+      check_numbers(runs[[j]], names(runs)[j], arg)
+    } else {
+      runs[[j]] <- margin[match_levels(runs[[j]], margin, names(runs)[j], arg)]
+    }
+  }
+  runs
+}
+
+check_numbers <- function(values, name, arg) {
+  if (!is.numeric(values)) {
+    abort(c(
+      "{column_of(name, arg)} must hold numbers, as the target does.",
+      x = "It is {describe(values)}.", i = "Convert it with {.fn as.numeric}."
+    ))
+  }
+}
+
+# As text, a level still matches after a round trip through a file.
+match_levels <- function(values, levels, name, arg) {
+  text <- function(x) as.character(if (is.numeric(x)) as.double(x) else x)
+  at <- match(text(values), text(levels))
+  bad <- which(is.na(at))[1]
+  if (!is.na(bad)) {
+    abort(c(
+      "{column_of(name, arg)} must hold levels of the target.",
+      x = "Row {bad} is {.val {text(values[bad])}}.", i = "The levels are {.val {text(unique(levels))}}."
+    ))
+  }
+  at
+}
+
+check_in_box <- function(runs, target, arg) {
+  for (j in seq_along(target$lower)) {
+    slack <- 1e-9 * (target$upper[j] - target$lower[j])
+    bad <- which(runs[[j]] < target$lower[j] - slack | runs[[j]] > target$upper[j] + slack)[1]
+    if (!is.na(bad)) {
+      abort(c(
+        "{column_of(names(runs)[j], arg)} must lie from {target$lower[j]} to {target$upper[j]}.",
+        x = "Row {bad} is {runs[[j]][bad]}.", i = "Widen the target, or leave the row out."
+      ))
+    }
+  }
+}
+
+# A column for each run.
+to_unit <- function(runs, target, arg) {
+  if (target$kind == "normal") {
+    abort(c(
+      "A discrepancy kernel needs a target that maps to the unit cube, and a normal one does not.",
+      i = "Give independent normal factors to {.fn target_marginals}, or use another kernel."
+    ))
+  }
+  if (target$kind == "sampler") {
+    return(cube_coordinates(runs, arg))
+  }
+  if (target$kind == "marginals") {
+    return(do.call(rbind, Map(margin_places, target$margins, target$names, runs, arg)))
+  }
+  check_in_box(runs, target, arg)
+  clamp((run_values(runs) - target$lower) / (target$upper - target$lower), 0, 1)
+}
+
+run_values <- function(runs) do.call(rbind, lapply(unname(runs), as.double))
+
+# The middle of the probabilities that give each value.
+margin_places <- function(margin, name, values, arg) {
+  if (!is.function(margin)) {
+    first <- match_levels(values, margin, name, arg)
+    return((first - 1 + tabulate(match(margin, margin))[first] / 2) / length(margin))
+  }
+  distinct <- unique(values)
+  strict <- rep(c(TRUE, FALSE), each = length(distinct))
+  ends <- rep(0.5, length(strict))
+  for (step in 2^-(2:-log2(least_probability))) {
+    reached <- margin_values(margin, name, ends)
+    ends <- ends + ifelse(reached < distinct | (reached == distinct & !strict), step, -step)
+  }
+  ((ends[strict] + ends[!strict]) / 2)[match(values, distinct)]
+}
+
+take_runs <- function(runs, rows) list2DF(lapply(runs, `[`, rows))
+
+stack_runs <- function(parts) do.call(rbind, c(unname(parts), list(make.row.names = FALSE)))

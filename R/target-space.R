@@ -1,0 +1,96 @@
+# A target, a kernel and some runs in one space.
+
+check_target_kernel <- function(kernel) {
+  if (check_kernel(kernel)$name == "precomputed") {
+    abort(c(
+      "{.fn kernel_precomputed} knows only the rows of its matrix, so it cannot serve a distribution.",
+      i = "Use {.fn kernel_function}."
+    ))
+  }
+  kernel
+}
+
+has_closed_form <- function(target, kernel) {
+  if (!is.null(kernel$factors)) {
+    return(fills_cube(target))
+  }
+  kernel$name %in% c("energy", "gaussian") && is.null(target$constraint) &&
+    target$kind %in% c("uniform", "normal")
+}
+
+# The rows of the `space` are the `runs`, which may be NULL, and then the `sample` of the target.
+# Where a coordinate is (x - centre) / spread of a column, `axes` says so. The `law` is NULL unless
+# it has a closed form.
+bind_target <- function(target, kernel, runs, sample, scale, arg) {
+  bound <- if (kernel$name == "function") {
+    list(space = function_space(stack_runs(list(runs, sample)), kernel, NULL, scale, sample_rows(runs, sample)))
+  } else if (!is.null(kernel$factors)) {
+    bind_cube(target, kernel, runs, sample, arg)
+  } else if (is.null(target$constraint) && target$kind %in% c("uniform", "normal")) {
+    bind_shape(target, kernel, runs, sample, scale, arg)
+  } else {
+    bind_sample(kernel, runs, sample, scale, arg)
+  }
+  c(bound, list(run_rows = seq_len(NROW(runs)), sample_rows = sample_rows(runs, sample)))
+}
+
+sample_rows <- function(runs, sample) NROW(runs) + seq_len(nrow(sample))
+
+# A median bandwidth comes from the first points of a sample, which are spread evenly.
+bandwidth_rows <- function(runs, sample) utils::head(sample_rows(runs, sample), 1000L)
+
+bind_cube <- function(target, kernel, runs, sample, arg) {
+  values <- cbind(if (!is.null(runs)) to_unit(runs, target, arg), to_unit(sample, target, "draw(m)"))
+  dims <- nrow(values)
+  lower <- target$lower %||% numeric(dims)
+  list(
+    space = product_space(values, kernel),
+    axes = list(column = seq_len(dims), centre = lower, spread = (target$upper %||% 1) - lower),
+    law = if (fills_cube(target)) cube_law(kernel$factors, dims)
+  )
+}
+
+bind_shape <- function(target, kernel, runs, sample, scale, arg) {
+  widths <- target$upper - target$lower
+  deviation <- target$spread %||% (widths / sqrt(12))
+  unit <- if (scale) 1 else power_of_two(max(deviation))
+  axes <- list(
+    column = seq_along(deviation), centre = target$mean %||% (target$lower + widths / 2),
+    spread = if (scale) deviation else rep(unit, length(deviation))
+  )
+  values <- (run_values(stack_runs(list(runs, sample))) - axes$centre) / axes$spread
+  if (max(abs(values)) > 1e100) {
+    abort(c("{.arg {arg}} lies over 1e100 standard deviations from the target.", i = "Check its units."))
+  }
+  points <- list(values = values, mismatch = numeric(), unit = unit)
+  space <- radial_space(points, kernel, NULL, bandwidth_rows(runs, sample))
+  shape <- if (target$kind == "normal") {
+    normal_shape(target$correlation * tcrossprod(deviation / axes$spread))
+  } else {
+    box_shape(widths / axes$spread)
+  }
+  list(space = space, axes = axes, law = if (has_closed_form(target, kernel)) shape_law(shape, space))
+}
+
+bind_sample <- function(kernel, runs, sample, scale, arg) {
+  points <- if (is.null(runs)) {
+    as_points(sample, NULL, scale, "target")
+  } else {
+    encode_pair(read_table(runs, arg), read_table(sample, "target"), NULL, scale, c(arg, "target"))
+  }
+  list(
+    space = radial_space(points, kernel, NULL, bandwidth_rows(runs, sample)),
+    axes = points$recipe[c("column", "centre", "spread")]
+  )
+}
+
+# How many points stand for a target in a sum over all their pairs. Independent draws are less even
+# than quasi-random ones, so more are taken.
+sample_size <- function(target, kernel, wanted, effort = 1) {
+  if (kernel$name == "function") {
+    return(stored_function_rows)
+  }
+  family <- if (is.null(kernel$factors)) kernel$name else "product"
+  work <- pair_work(list(family = families[[family]], values = cbind(target$names)))
+  power_of_two(min(wanted * (1 + (target$kind == "sampler")), sqrt(2e9 * max(effort, 0.1) / work)))
+}
