@@ -8,7 +8,7 @@
 #' @section Column types:
 #' | Column | Read as |
 #' |---|---|
-#' | double, integer, logical, `integer64` | a number; integers above 2^53 are rounded |
+#' | double, integer, logical, `integer64` | a number; integers above 2^53 are rounded, with a message |
 #' | `Date`, `POSIXct`, `POSIXlt`, `difftime` | a number, in the column's own units |
 #' | ordered factor | the rank of its level, a number |
 #' | factor, character | a category, unless it holds ids, numbers or dates (see below) |
@@ -18,9 +18,9 @@
 #'
 #' Two rows are at distance zero in a category if they have the same level, and at one fixed
 #' distance if not. So the order and the spelling of levels do not matter, and 10,000 levels take no
-#' more memory than 3. Levels that differ only by letter case or surrounding white space are one
-#' level; any other difference, such as a final full stop or another Unicode form of an accent,
-#' makes two.
+#' more memory than 3. Levels that differ only by letter case, white space, invisible characters
+#' or type style (full-width characters, curly apostrophes) are one level. Any other difference
+#' makes two, with a message if it is a final stop or the Unicode form of an accent.
 #'
 #' @section Scaling:
 #' With `scale = TRUE`, numbers are standardised as by [scale()]. With row weights, the mean and the
@@ -55,6 +55,15 @@
 #' A factor whose levels are all whole numbers, or at most ten numbers of any kind, stays a
 #' category. So [factor()] is the way to say that numbers are labels. Constant columns are ignored,
 #' with a message too.
+#'
+#' @section Rows that may not be data:
+#' These rows are kept, and a message gives their numbers unless their weight is 0. The table must
+#' have more than six rows, and the first two checks read its first 50 columns.
+#'
+#' * A title, a second header, units or a footnote: one of the first or last six rows that has words
+#'   in a column of numbers, and no number.
+#' * A total: one of those rows that holds the sum of a column, or a last row labelled `Total`.
+#' * An empty row, in a table of three columns or more.
 #'
 #' @section Two tables, or shards:
 #' Columns are matched by name if both tables have names, and by position otherwise. They must agree

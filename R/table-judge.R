@@ -56,7 +56,7 @@ judge_numerals <- function(tally, seen, name, arg) {
 is_deliberate <- function(tally, many) {
   seen <- tally$rows > 0 & !is.na(tally$level)
   tally$factor && all(tally$form[seen] == "number") &&
-    (!many || all(as.numeric(trim(tally$level[seen])) %% 1 == 0))
+    (!many || all(as.numeric(plain_text(tally$level[seen])) %% 1 == 0))
 }
 
 # Whether all that is not of this kind is a few words, which can pass for missing values.

@@ -16,8 +16,13 @@ note_templates <- list(
     i = "Give the factor the same levels in every table."
   ),
   spelling = c(
-    "Merged levels that differ only by case or surrounding space in column{?s} {.var {names}}.",
+    "Merged levels that differ only by case, space or type style in column{?s} {.var {names}}.",
     i = "For example, {.val {example}}."
+  ),
+  alike = c(
+    "Kept apart levels that look alike in column{?s} {.var {names}}, such as {.val {example}}.",
+    i = "They differ by a final stop or by the Unicode form of an accent. If they are one level,
+         correct the stop, or apply {.fn utf8::utf8_normalize}."
   ),
   id = "Ignored column{?s} {.var {names}}: every row has a different text, like an id.",
   only_id = c(
@@ -30,6 +35,26 @@ note_templates <- list(
     i = "Such a value counts as the column's mean, and being missing as one more column."
   ),
   flat = "Left column{?s} {.var {names}} unscaled: constant where the target has weight."
+)
+
+# These concern `count` rows or columns of the table `arg`, which `at` lists.
+remark_templates <- list(
+  heading = c(
+    "Kept {cli::qty(count)}row{?s} {at} of {.arg {arg}}, with words where other rows have numbers.",
+    i = "Remove any title, header, units or footnote, as with the reader's `skip`."
+  ),
+  total = c(
+    "Kept {cli::qty(count)}row{?s} {at} of {.arg {arg}}, which may hold the total of the others.",
+    i = "Remove any total: it counts as data, and distorts the scale of its columns."
+  ),
+  blank = c(
+    "Kept the empty {cli::qty(count)}row{?s} {at} of {.arg {arg}}.",
+    i = "Remove any row that is only a spacer in the file."
+  ),
+  rounded = c(
+    "Rounded the integers above 2^53 in {cli::qty(count)}column{?s} {.var {at}} of {.arg {arg}}.",
+    i = "If their last digits matter, subtract a constant. If they are ids, convert them to text."
+  )
 )
 
 quoted <- function(text) substr(as_utf8(text), 1L, 60L)
@@ -49,6 +74,17 @@ inform_notes <- function(notes, names) {
       fields <- list(names = names[note$columns], example = note$example)
       inform(note_templates[[topic]], list2env(fields, parent = baseenv()))
     }
+  }
+}
+
+# Shards tend to be alike, so the first speaks for all.
+inform_remarks <- function(remarks) {
+  for (topic in unique(names(remarks))) {
+    fields <- c(remarks[[topic]], others = sum(names(remarks) == topic) - 1L)
+    unlisted <- fields$count - length(fields$at)
+    fields$at <- c(fields$at, if (unlisted > 0L) paste(plain_number(unlisted), "more"))
+    likewise <- if (fields$others > 0L) "Likewise in {others} more table{?s}."
+    inform(c(remark_templates[[topic]], i = likewise), list2env(fields, parent = baseenv()))
   }
 }
 

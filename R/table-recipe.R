@@ -3,6 +3,7 @@
 # Coordinate d is (x - centre[d]) / spread[d] of column[d], as src/columns.h describes. `keys` has,
 # for each ordered or categorical column, the levels that x = 0, 1, 2... stand for.
 table_recipe <- function(summary, scale) {
+  inform_remarks(summary$remarks)
   summary <- settle_text(check_filled(summary))
   if (summary$count == 0) {
     abort(c("The weights are all zero.", i = "Give at least one row a positive weight."))
@@ -79,6 +80,10 @@ settle_levels <- function(summary, j) {
     moments$count <- sum(tally$count[!is.na(key)])
   } else {
     keys <- unique(key)
+    alike <- tally$level[match(look_alikes(keys), key)]
+    if (length(alike) > 0L) {
+      summary$notes <- add_note(summary$notes, "alike", j, alike)
+    }
     share <- as.vector(rowsum(tally$mass, match(key, keys))) / sum(tally$mass)
     # The spread of a 0/1 column, if there are two levels.
     moments <- list(centre = 0, spread = sqrt(sum(share * (1 - share)) / 2), low = 0, high = 0)

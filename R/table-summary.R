@@ -29,7 +29,8 @@ summarise_table <- function(table, weights = NULL, guest = FALSE) {
   }
   summary <- c(table[c("arg", "names", "named", "kind", "step", "text")], list(
     rows = as.double(table$rows), moments = moments,
-    count = as.double(if (is.null(weights)) table$rows else sum(weights > 0))
+    count = as.double(if (is.null(weights)) table$rows else sum(weights > 0)),
+    remarks = table_remarks(table, moments, weights)
   ))
   summary$kind[moments$holes == table$rows & table$kind != "text"] <- "empty"
   for (j in which(table$kind == "text")) {
@@ -43,6 +44,18 @@ summarise_table <- function(table, weights = NULL, guest = FALSE) {
     summary$moments[c("mass", "count", "gap_mass", "signature")] <- list(0 * moments$mass)
   }
   c(summary, list(guest = guest))
+}
+
+# What concerns one table, and not a column of all that are merged. Rows of no weight do no harm.
+table_remarks <- function(table, moments, weights) {
+  rounded <- pmax(-moments$low, moments$high) >= 2^53
+  rounded[rounded] <- vapply(table$data[rounded], inherits, NA, "integer64")
+  strays <- stray_rows(table, if (is.null(weights)) moments else view_moments(column_view(table)))
+  if (!is.null(weights)) {
+    strays <- lapply(strays, function(rows) rows[weights[rows] > 0])
+  }
+  places <- Filter(length, c(lapply(strays, as.character), list(rounded = table$names[rounded])))
+  lapply(places, function(at) list(arg = table$arg, at = utils::head(at, 5L), count = length(at)))
 }
 
 # For each level, `cells` counts all rows, `rows` those that are no guest's, and `count` those of
@@ -107,6 +120,7 @@ merge_quantities <- function(a, b) {
   taken <- a$kind == "empty" | (!typed & b$kind %in% quantity_forms & !b$guest)
   a$kind[taken] <- b$kind[taken]
   a$step[taken] <- b$step[taken]
+  a$remarks <- c(a$remarks, b$remarks)
   a$rows <- a$rows + b$rows
   a$count <- a$count + b$count
   a$moments <- merge_moments(a$moments, b$moments)

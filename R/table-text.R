@@ -5,12 +5,31 @@ quantity_forms <- c("number", "time", "duration")
 
 as_utf8 <- function(text) iconv(enc2utf8(as.character(text)), "UTF-8", "UTF-8", sub = "byte")
 
-trim <- function(text) gsub("^[\\h\\v]+|[\\h\\v]+$", "", as_utf8(text), perl = TRUE)
+# Without invisible characters or extra space, and with the plain forms of full-width characters,
+# minus signs and apostrophes.
+plain_text <- function(text) {
+  text <- chartr("\u2212\u2019\uff01-\uff5e", "-'!-~", as_utf8(text))
+  gsub("^ | $", "", gsub("[\\h\\v]+", " ", gsub("\\p{Cf}", "", text, perl = TRUE), perl = TRUE))
+}
 
 # Levels with the same key are one level. Readers disagree on whether an empty cell is NA.
 level_key <- function(level) {
-  key <- tolower(trim(level))
+  key <- tolower(plain_text(level))
   replace(key, !nzchar(key), NA)
+}
+
+# Two of these distinct keys that are probably one word: with and without a final stop, or with an
+# accent as part of its letter and as a character of its own.
+look_alikes <- function(keys) {
+  stopped <- match(sub("(?<=\\p{L})[.,;]$", "", keys, perl = TRUE), keys)
+  twin <- replace(stopped, stopped == seq_along(keys), NA)
+  loose <- grepl("[\u0300-\u036f\u1160-\u11ff\u3099\u309a]", keys, perl = TRUE)
+  if (any(loose)) {
+    outline <- gsub("(?=.\\p{M}|[^ -~])\\X", "\ufffd", keys, perl = TRUE)
+    twin[loose] <- which(!loose)[match(outline[loose], outline[!loose])]
+  }
+  first <- which(!is.na(twin))[1]
+  if (!is.na(first)) keys[c(twin[first], first)]
 }
 
 # Codes count from 1 by first appearance, and NA is a level.
@@ -41,7 +60,7 @@ parse_levels <- function(level) {
     level,
     ignore.case = TRUE, perl = TRUE, useBytes = TRUE
   ) & !is.na(level))
-  text <- trim(level[open])
+  text <- plain_text(level[open])
   for (name in names(level_patterns)) {
     if (length(open) == 0L) break
     hit <- grepl(level_patterns[[name]], text, ignore.case = TRUE, perl = TRUE)
@@ -62,7 +81,7 @@ parse_levels <- function(level) {
 # The first that matches wins.
 level_patterns <- local({
   clock <- "(\\d+):([0-5]\\d)(?::([0-5]\\d(?:\\.\\d+)?))?"
-  sign <- "[-+(\\p{Sc}\\h\u2212]*"
+  sign <- "[-+(\\p{Sc}\\h]*"
   month <- "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
   c(
     code = "^(0\\d+|\\d{17,})$",
@@ -73,7 +92,7 @@ level_patterns <- local({
     ),
     duration = paste0("^", clock, "$"),
     unclear = paste0(
-      "^", sign, "\\d+([.,'\u2019\\h]\\d{3})*([.,]\\d+)?(e[-+]?\\d+)?[-)%\\p{Sc}\\h]*$",
+      "^", sign, "\\d+([.,'\\h]\\d{3})*([.,]\\d+)?(e[-+]?\\d+)?[-)%\\p{Sc}\\h]*$",
       "|^[-+]?inf(inity)?$|^\\d\\d?[-/.]\\d\\d?[-/.](\\d\\d){1,2}( |$)|^", clock, " ?[ap]m$",
       "|^\\d\\d?[-. ]+", month, "[- ]\\d+|^", month, " \\d\\d?, \\d{4}"
     )

@@ -126,3 +126,33 @@ test_that("a saved result prints and plots in a new process", {
   output <- system2(file.path(R.home("bin"), "Rscript"), shQuote(files[2]), stdout = TRUE)
   expect_length(grep("as good as", output), 3)
 })
+
+test_that("the summary and the plot show the weighted table", {
+  q <- quiet_quantize(cars, 4, weights = as.double(cars$speed > 15))
+  expect_equal(summary(q)$numbers$mean, unname(colMeans(cars[cars$speed > 15, ])))
+  expect_gt(min(view_coordinates(q$view)$background$speed), 15)
+})
+
+test_that("no progress shows in a report that is knitted from the console", {
+  skip_if_not_installed("knitr")
+  skip_unless_installed_copy()
+  skip_on_os("windows")
+  files <- tempfile(fileext = c(".Rmd", ".R"))
+  on.exit(unlink(files))
+  call <- "mmd_quantize(quakes, 20)"
+  writeLines(c("```{r}", call, "```"), files[1])
+  # The bar is drawn at once and at every step, and the last call shows that it would be seen.
+  writeLines(con = files[2], deparse(bquote({
+    library(mmdquant, lib.loc = .(dirname(getNamespaceInfo("mmdquant", "path"))))
+    options(cli.progress_show_after = 0, cli.dynamic = FALSE)
+    writeLines(c(knitr::knit(text = readLines(.(files[1])), quiet = TRUE), "Knitted"))
+    .(str2lang(call))
+  })))
+  output <- system2(
+    file.path(R.home("bin"), "R"), c("--interactive", "--vanilla", "--no-echo", "--no-readline"),
+    stdin = files[2], stdout = TRUE, stderr = TRUE
+  )
+  knitted <- match("Knitted", output)
+  expect_match(output[seq_len(knitted)], "## The subset is as good as", all = FALSE)
+  expect_gt(grep("Picking rows", output)[1], knitted)
+})

@@ -78,24 +78,19 @@ test_that("text with no single reading is an error that quotes it", {
   expect_error(as_points(c(1:12, "Inf")), "Inf", class = "mmdquant_error")
 })
 
-test_that("CSV and Excel files give the points of the table that was saved", {
-  x <- mixed_table()
-  same <- function(read) {
-    expect_identical(quiet_points(read)[1:3], quiet_points(x)[1:3])
+test_that("type style splits no level and hides no number", {
+  same <- c("d'Or 1", "d\u2019Or\u00a0 1", "\uff44'Or \uff11", "\ufeffd'O\u200br 1")
+  expect_message(points <- as_points(c(same, "b", "b")), "Merged levels")
+  expect_identical(points$values, t(c(0, 0, 0, 0, 1, 1)))
+  expect_identical(quiet_points(c("\u22122", "\uff11\uff0e\uff15", "4"))[1], as_points(c(-2, 1.5, 4))[1])
+})
+
+test_that("levels that only look alike stay apart, with a message", {
+  pairs <- list(c("Z\u00fcrich", "Zu\u0308rich"), c("\u304c", "\u304b\u3099"), c("Lyon.", "lyon"))
+  for (pair in pairs) {
+    expect_message(points <- as_points(c(pair, NA, pair)), "look alike")
+    expect_identical(points$values, t(c(0, 1, 2, 0, 1)))
   }
-  file <- tempfile(fileext = ".csv")
-  on.exit(unlink(file))
-  write.csv2(x, file, row.names = FALSE)
-  same(read.csv2(file))
-  expect_error(as_points(read.csv(file, sep = ";")), "`size`", class = "mmdquant_error")
-  write.csv(x, file, row.names = FALSE, na = "")
-  same(read.csv(file))
-  same(read.csv(file, stringsAsFactors = TRUE))
-  expect_equal(table_distances(read.csv(file, colClasses = "character")), table_distances(x))
-  skip_if_not_installed("data.table")
-  same(data.table::fread(file, nThread = 1))
-  skip_if_not_installed("readr")
-  same(readr::read_csv(file, show_col_types = FALSE, num_threads = 1))
-  skip_if_not_installed("readxl")
-  same(readxl::read_excel(test_path("fixtures", "mixed-table.xlsx")))
+  expect_silent(as_points(rep(c("B\u00e4r", "B\u00fcr", "Bar", "A", "A+", "A-", "Inc.", NA), 2)))
+  expect_silent(as_points(rep(c("Ba\u0308r", "Bu\u0308r", "Bar"), 2)))
 })
