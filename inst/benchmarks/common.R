@@ -50,6 +50,14 @@ timed <- function(code) {
   list(value = value, seconds = as.double(Sys.time() - started, units = "secs"))
 }
 
+# R's own count of the most memory in use, which includes the C code's and uncollected garbage.
+added_megabytes <- function(code) {
+  before <- sum(gc(reset = TRUE)[, 2])
+  force(code)
+  after <- gc()
+  sum(after[, ncol(after)]) - before
+}
+
 # The medians, over seeds, of the named numbers that `run()` returns.
 median_of_seeds <- function(run, seeds = 1:3) {
   runs <- lapply(seeds, function(seed) {

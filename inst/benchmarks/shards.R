@@ -11,14 +11,6 @@ from_shards <- function(n, ...) {
   timed(mmd_quantize_shards(files, n))
 }
 
-# R's own count of the most memory in use, which includes the C code's and uncollected garbage.
-added_megabytes <- function(code) {
-  before <- sum(gc(reset = TRUE)[, 2])
-  force(code)
-  after <- gc()
-  sum(after[, ncol(after)]) - before
-}
-
 # This comes first, while the process has never held a table.
 memory <- for_each_case(data.frame(rows = 4e6, columns = 10, n = 1000), function(rows, columns, n) {
   parallel::clusterMap(workers, function(file, seed, rows, columns) {
