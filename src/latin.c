@@ -130,7 +130,7 @@ static void make_swap(latin *s, size_t a, size_t b) {
  * often as any other. */
 static void visit(latin *s, const latin_problem *p, double temperature, rng *stream, int *holders) {
   size_t scales = 1;
-  while ((size_t)TU(40, 4) << scales < p->movable) {
+  while ((size_t)4 << scales < p->movable) {
     scales++;
   }
   for (size_t tried = 0; tried < p->swaps; tried++) {
