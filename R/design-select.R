@@ -57,7 +57,7 @@ continuous_factors <- function(target, sample) {
 }
 
 # The fixed runs and some rows of the sample, as a space with their `embedding`.
-sub_space <- function(bound, rows) {
+sample_part <- function(bound, rows) {
   rows <- c(bound$run_rows, bound$sample_rows[rows])
   space <- bound$space
   if (is.null(space$values)) {
@@ -73,7 +73,7 @@ sub_space <- function(bound, rows) {
 
 select_only <- function(job, sample, bound, host) {
   rows <- pick_runs(job, bound$space, bound$embedding, bound$energy, "prox", host)
-  picked <- sub_space(bound, rows)
+  picked <- sample_part(bound, rows)
   take_runs(sample, rows[prefix_order(job, picked$space, picked$embedding, bound$energy, host)])
 }
 
@@ -81,7 +81,7 @@ select_and_move <- function(job, plan, sample, bound, movable, host) {
   points <- bound$space$values[, bound$sample_rows, drop = FALSE]
   law <- bound$law %||% sample_law(with_values(bound$space, points), host)
   ranges <- factor_ranges(job$target, sample, bound$axes$column, movable)
-  candidates <- sub_space(bound, seq_len(min(plan$candidates, nrow(sample))))
+  candidates <- sample_part(bound, seq_len(min(plan$candidates, nrow(sample))))
   new <- length(bound$run_rows) + seq_len(job$seats)
   step_work <- job$n * (law$work + sample_law(candidates$space, host)$work * job$n / candidates$space$rows) + 3e5
   steps <- ceiling(clamp(plan$work / step_work, plan$steps / 5, plan$steps))
@@ -96,7 +96,7 @@ select_and_move <- function(job, plan, sample, bound, movable, host) {
       walls$allows <- function(values, runs) is_allowed(job$target, decode(values, runs))
     }
     decode <- function(values, runs) place_runs(take_runs(start, runs), values, bound$axes, movable, ranges)
-    moved <- move_downhill(sub_space(bound, rows)$space, new, law, walls, steps, host_part(host, 0.3, 1))
+    moved <- move_downhill(sample_part(bound, rows)$space, new, law, walls, steps, host_part(host, 0.3, 1))
     c(moved, list(start = start, runs = decode(moved$space$values[, new, drop = FALSE], seq_along(rows))))
   })
   runs <- settle_runs(best$runs, best$start, job$target, sample, bound$axes$column[movable])

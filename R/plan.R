@@ -34,7 +34,7 @@ plan_costs <- function(space, effort) {
   )
 }
 
-clamp <- function(value, lowest, highest) min(max(value, lowest), highest)
+clamp <- function(value, lowest, highest) pmin(pmax(value, lowest), highest)
 
 # The largest blocks that the budget pays for, after a presample if rows far outnumber seats.
 plan_blocks <- function(costs, rows, n, whole) {

@@ -62,8 +62,6 @@ sobol_points <- function(rows, dims, skip = 0, random = TRUE) {
 # Quantile functions are never asked for a probability nearer to 0 or 1 than this.
 least_probability <- 2^-32
 
-clamp <- function(x, low, high) pmin(pmax(x, low), high)
-
 from_unit <- function(target, unit) {
   if (target$kind != "uniform") {
     unit <- clamp(unit, least_probability, 1 - least_probability)
