@@ -20,9 +20,9 @@ note_templates <- list(
     i = "For example, {.val {example}}."
   ),
   alike = c(
-    "Kept apart levels that look alike in column{?s} {.var {names}}, such as {.val {example}}.",
-    i = "They differ by a final stop or by the Unicode form of an accent. If they are one level,
-         correct the stop, or apply {.fn utf8::utf8_normalize}."
+    "Kept apart levels that look alike in column{?s} {.var {names}}.",
+    i = "{.val {example}} differ by a final stop or by the Unicode form of an accent. If they are
+         one level, correct the stop, or apply {.fn utf8::utf8_normalize}."
   ),
   id = "Ignored column{?s} {.var {names}}: every row has a different text, like an id.",
   only_id = c(

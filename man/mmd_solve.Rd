@@ -81,7 +81,7 @@ to 2,048 rows. An iteration takes time in proportion to the rows times the suppo
 usually the fastest by far, unless \code{lambda2} leaves hundreds of distinct weights. It can move
 4,096 distinct weights at once.
 \item \code{"stochastic"} replaces the Gram matrix by 256 fresh random features at each iteration, and
-averages the later half of its iterates. Time and memory are linear in the rows. It needs the
+steps along a running mean of these gradients. Time and memory are linear in the rows. It needs the
 energy, Gaussian, IMQ or Matern kernel on a table.
 }
 

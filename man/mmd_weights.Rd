@@ -19,7 +19,8 @@ mmd_weights(
 \item{x}{A vector, matrix or data frame, with a row for each point: see \link{mmdquant-tables}. If
 \code{target} is a Gram matrix or a \link{dist} object, a vector of its row numbers.}
 
-\item{target}{A table with the same columns as \code{x}, a Gram matrix or a \code{dist} object.}
+\item{target}{A table with the same columns as \code{x}, a Gram matrix, a \code{dist} object, or a
+distribution from \link{targets}, whose page says when the MMD to it is exact.}
 
 \item{kernel}{A \link[=kernels]{kernel}.}
 

@@ -15,7 +15,7 @@ columns, and whether numbers are stored as integers, do not change the result.
 \section{Column types}{
 \tabular{ll}{
    Column \tab Read as \cr
-   double, integer, logical, \code{integer64} \tab a number; integers above 2^53 are rounded \cr
+   double, integer, logical, \code{integer64} \tab a number; integers above 2^53 are rounded, with a message \cr
    \code{Date}, \code{POSIXct}, \code{POSIXlt}, \code{difftime} \tab a number, in the column's own units \cr
    ordered factor \tab the rank of its level, a number \cr
    factor, character \tab a category, unless it holds ids, numbers or dates (see below) \cr
@@ -27,9 +27,9 @@ columns, and whether numbers are stored as integers, do not change the result.
 
 Two rows are at distance zero in a category if they have the same level, and at one fixed
 distance if not. So the order and the spelling of levels do not matter, and 10,000 levels take no
-more memory than 3. Levels that differ only by letter case or surrounding white space are one
-level; any other difference, such as a final full stop or another Unicode form of an accent,
-makes two.
+more memory than 3. Levels that differ only by letter case, white space, invisible characters
+or type style (full-width characters, curly apostrophes) are one level. Any other difference
+makes two, with a message if it is a final stop or the Unicode form of an accent.
 }
 
 \section{Scaling}{
@@ -70,6 +70,18 @@ Each of these gives a message of class \code{mmdquant_message}, or an error, tha
 A factor whose levels are all whole numbers, or at most ten numbers of any kind, stays a
 category. So \code{\link[=factor]{factor()}} is the way to say that numbers are labels. Constant columns are ignored,
 with a message too.
+}
+
+\section{Rows that may not be data}{
+
+These rows are kept, and a message gives their numbers unless their weight is 0. The table must
+have more than six rows, and the first two checks read its first 50 columns.
+\itemize{
+\item A title, a second header, units or a footnote: one of the first or last six rows that has words
+in a column of numbers, and no number.
+\item A total: one of those rows that holds the sum of a column, or a last row labelled \code{Total}.
+\item An empty row, in a table of three columns or more.
+}
 }
 
 \section{Two tables, or shards}{

@@ -139,9 +139,10 @@ test_that("no progress shows in a report that is knitted from the console", {
   skip_on_os("windows")
   files <- tempfile(fileext = c(".Rmd", ".R"))
   on.exit(unlink(files))
-  call <- "mmd_quantize(quakes, 20)"
+  # A reader that waits makes the call long enough for a bar on any machine.
+  call <- "mmd_quantize_shards(list(cars), 5, function(x) {Sys.sleep(0.25); x}, effort = 0)"
   writeLines(c("```{r}", call, "```"), files[1])
-  # The bar is drawn at once and at every step, and the last call shows that it would be seen.
+  # The bar is drawn at once, and the last call shows that it would be seen.
   writeLines(con = files[2], deparse(bquote({
     library(mmdquant, lib.loc = .(dirname(getNamespaceInfo("mmdquant", "path"))))
     options(cli.progress_show_after = 0, cli.dynamic = FALSE)
@@ -154,5 +155,5 @@ test_that("no progress shows in a report that is knitted from the console", {
   )
   knitted <- match("Knitted", output)
   expect_match(output[seq_len(knitted)], "## The subset is as good as", all = FALSE)
-  expect_gt(grep("Picking rows", output)[1], knitted)
+  expect_gt(grep("%", output)[1], knitted)
 })

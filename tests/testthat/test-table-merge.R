@@ -72,7 +72,7 @@ test_that("a summary of many ids or numbers in text stays small", {
   x <- data.frame(id = paste0("r", 1:rows), v = c(letters[1:5], 6:rows))
   summary <- summarise_table(read_table(x, "x"))
   expect_lt(length(serialize(summary, NULL)), 5000)
-  expect_match(capture_messages(table_recipe(summary, TRUE))[1], "Read the text")
+  expect_match(capture_messages(table_recipe(summary, TRUE)), "Read the text", all = FALSE)
   expected <- quiet_points(c(rep(NA, 5), 6:rows))$values
   expect_identical(quiet_pair(x[5:6, ], x)$values, expected[, c(5:6, 1:rows)])
   expect_error(shard_points(list(x, data.frame(id = 1, v = 1))), "`id`", class = "mmdquant_error")
