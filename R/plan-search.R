@@ -31,10 +31,14 @@ plan_path <- function(space, method, control) {
       i = "Use {.val prox}, or the energy, Gaussian, IMQ or Matern kernel on a table."
     ))
   }
-  grid <- exp(seq(log(0.3), log(2), length.out = 8))
+  first_order <- method == "stochastic" || isTRUE(control$ratio > 0)
+  grid <- exp(seq(log(0.3), log(2), length.out = if (first_order) 8 else 4))
+  lambda1 <- if (is.null(control$lambda1)) grid else sort(control$lambda1) / space$unit
   list(
+    lambda1 = lambda1,
     relative = is.null(control$lambda1),
-    lambda1 = if (is.null(control$lambda1)) grid else sort(control$lambda1) / space$unit,
+    # Newton needs exact gradients, and is quick only without lambda2.
+    opening = if (first_order) length(lambda1) else 1,
     ratio = control$ratio %||% -1,
     iterations = control$max_iter %||% 20,
     tolerance = control$tol %||% 0.01,
@@ -44,9 +48,8 @@ plan_path <- function(space, method, control) {
 
 # A path that is cut short earns nothing, so a small budget goes to fewer working sets instead.
 plan_path_stage <- function(path, budget, scan, costs) {
-  work <- scan + 15000 + 1000 * path$features * costs$exact
-  coverage <- if (path$features > 0) budget / work else 0.25 * budget / work
-  coverage <- min(coverage, 1)
+  work <- scan + 4000 + 1500 * min(path$opening, 8) + 1000 * path$features * costs$exact
+  coverage <- min(1, (if (path$features > 0) 1 else 0.15) * budget / work)
   new_stage("path", coverage * work, batch = 8, shortlist = 3, coverage = coverage)
 }
 
@@ -57,14 +60,17 @@ plan_post_treatment <- function(budget, scan, costs, smooth) {
   least <- 1 + 3 * min(costs$gain, 1) * (0.1 + 0.9 * costs$depth)
   ample <- min(1, budget / (least * full))
   rounds <- round(clamp(budget / (scan + full), least, 60 * costs$gain))
-  shape <- list(
-    batch = round(48 * ample^0.25), shortlist = ceiling(23 * ample^0.4),
-    sweeps = ceiling(30 * ample^0.35)
-  )
+  bath <- function(kind, ...) {
+    new_stage(
+      kind, ...,
+      batch = round(48 * ample^0.25), shortlist = ceiling(23 * ample^0.4),
+      sweeps = ceiling(30 * ample^0.35)
+    )
+  }
   work <- scan + ample * full
   hot <- if (smooth) 0.15 else 0.06
   list(
-    anneal = do.call(new_stage, c(list("anneal", rounds * work, rounds, hot = hot, cold = hot / 9), shape)),
-    exchange = do.call(new_stage, c(list("exchange", work, ceiling(rounds / 8)), shape))
+    anneal = bath("anneal", rounds * work, rounds, hot = hot, cold = hot / 9),
+    exchange = bath("exchange", work, ceiling(rounds / 8))
   )
 }

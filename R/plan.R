@@ -11,7 +11,7 @@ make_plan <- function(space, request, method, effort, control) {
   if (method != "greedy") {
     plan <- plan_search(plan, costs, space, method, control)
   }
-  embedding <- if (is.null(request$embedding)) plan$block * plan$kept / 2 / n else 0
+  embedding <- if (is.null(request$embedding)) plan$block / 2 * plan$kept / n else 0
   share_progress(plan, embedding * (if (plan$direct) costs$exact else costs$rough))
 }
 

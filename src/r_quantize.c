@@ -26,6 +26,7 @@ static path_plan as_path_plan(SEXP path) {
   const size_t steps = (size_t)Rf_xlength(field(path, "lambda1"));
   return (path_plan){.lambda1 = as_doubles(field(path, "lambda1"), steps),
                      .steps = steps,
+                     .opening = count_field(path, "opening"),
                      .relative = count_field(path, "relative") > 0,
                      .ratio = number_field(path, "ratio"),
                      .iterations = count_field(path, "iterations"),

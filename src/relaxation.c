@@ -12,6 +12,9 @@ relaxation relaxation_create(const runtime *rt, const path_plan *plan, const fea
                   .vertex = ALLOCATE(rt, double, candidates),
                   .slope = ALLOCATE(rt, double, candidates),
                   .slots = ALLOCATE(rt, int, candidates)};
+  if (plan->opening < plan->steps) {
+    r.newton = newton_create(rt, candidates, candidates);
+  }
   if (basis) {
     r.noisy = stochastic_create(rt, basis, plan->features, candidates);
   }
@@ -66,9 +69,14 @@ static void follow_path(const runtime *rt, const working_set *w, relaxation *r, 
   const double ratio = plan->ratio < 0 ? 0.05 / (double)s->size : plan->ratio * r->n;
   for (size_t step = 0; step < plan->steps && !is_vertex(r->weights, count, s->size); step++) {
     problem.lambda1 = plan->lambda1[step] * (plan->relative ? w->spacing : 1);
-    problem.lambda2 = ratio * problem.lambda1;
     problem.tolerance = plan->tolerance * problem.lambda1;
-    (plan->features > 0 ? descend_stochastic : descend)(rt, &problem, &r->descent, r->weights);
+    if (step < plan->opening) {
+      problem.lambda2 = ratio * problem.lambda1;
+      (plan->features > 0 ? descend_stochastic : descend)(rt, &problem, &r->descent, r->weights);
+    } else {
+      problem.lambda2 = 0;
+      descend_newton(rt, &problem, &r->newton, r->weights);
+    }
   }
 }
 

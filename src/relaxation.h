@@ -3,14 +3,15 @@
 #ifndef MMDQUANT_RELAXATION_H
 #define MMDQUANT_RELAXATION_H
 
-#include "descent.h"
+#include "newton.h"
 #include "working_set.h"
 
 typedef struct {
   const double *lambda1; /* increasing */
   size_t steps;
-  bool relative; /* lambda1 is in units of the spacing */
-  double ratio;  /* lambda2 / lambda1; negative for a value that suits the working set */
+  size_t opening; /* steps by proximal gradient; Newton takes the rest, with lambda2 = 0 */
+  bool relative;  /* lambda1 is in units of the spacing */
+  double ratio;   /* lambda2 / lambda1; negative for a value that suits the working set */
   size_t iterations;
   double tolerance;
   size_t features; /* 0 for Algorithm 1 */
@@ -21,6 +22,7 @@ typedef struct {
   double n; /* of the whole subset */
   rng *stream;
   descent_workspace descent;
+  newton_workspace newton;
   stochastic_state noisy;
   double *gram, *embedding, *weights, *vertex, *slope;
   int *slots;

@@ -2,7 +2,8 @@
  *
  *   value = 1/2 sum_{s,t} k(s, t) + sum_s (held_s - n embedding_s),
  *
- * which is n^2 / 2 times the squared MMD, up to a constant. Solvers name candidates by their slots in `points`. */
+ * which is n^2 / 2 times the squared MMD, up to a constant. Solvers name candidates by their slots
+ * in `points`. */
 #ifndef MMDQUANT_SELECTION_H
 #define MMDQUANT_SELECTION_H
 
