@@ -30,8 +30,8 @@
 #'   without a constraint, and on marginals, which are a box on the scale of probabilities.
 #'   Elsewhere it means the energy kernel.
 #' @param ... Nothing: the options that follow must be named in full.
-#' @param fixed A data frame or matrix of the runs already made, or `NULL`. It has the target's
-#'   columns, and its rows must lie in the box and pass the constraint.
+#' @param fixed A data frame or matrix of the runs already made, or `NULL`. Its rows must lie
+#'   in the box and pass the constraint. Columns that are not factors, such as results, are left out.
 #' @param effort A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 #'   and 10 is close to the best. It counts work, never seconds, so `set.seed()` fixes the result.
 #' @param scale `TRUE` or `FALSE`: measure each factor in the target's standard deviations, rather

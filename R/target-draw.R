@@ -124,15 +124,18 @@ sampler_rows <- function(target, rows) {
     ), "callback")
   }
   drawn <- plain_runs(drawn, "draw(m)", "callback")
-  if (!identical(names(drawn), target$names %||% names(drawn))) {
-    abort("{.code draw(m)} must return the same columns at each call.", "callback")
+  if (!is.null(target$names) && !identical(vapply(drawn, is.numeric, NA), target$numeric)) {
+    abort("{.code draw(m)} must return columns of the same names and types each time.", "callback")
   }
   drawn
 }
 
 # A sampler's factors are known only once it has drawn.
 with_names <- function(target) {
-  target$names <- target$names %||% names(sampler_rows(target, 16L))
+  if (is.null(target$names)) {
+    target$numeric <- vapply(sampler_rows(target, 16L), is.numeric, NA)
+    target$names <- names(target$numeric)
+  }
   target
 }
 

@@ -2,7 +2,8 @@
 
 plain_runs <- function(x, arg, kind = "input") {
   check_factor_count(NCOL(x), arg)
-  table <- check_filled(read_table(x, arg))
+  table <- if (kind == "callback") call_user(read_table, "draw", x, arg) else read_table(x, arg)
+  check_filled(table)
   columns <- if (is.data.frame(x)) {
     as.list(x)
   } else if (is.matrix(x)) {
@@ -31,7 +32,7 @@ plain_runs <- function(x, arg, kind = "input") {
 
 # Columns are matched by name, unless the runs or the target have only automatic names.
 target_runs <- function(x, target, arg) {
-  runs <- plain_runs(x, arg)
+  runs <- plain_runs(factor_columns(x, target), arg)
   automatic <- function(names) all(grepl("^(x|X|V|Var)[0-9]+$", names))
   named <- setequal(names(runs), target$names) || !(automatic(names(runs)) || automatic(target$names))
   columns <- match_columns(
@@ -48,6 +49,15 @@ target_runs <- function(x, target, arg) {
     }
   }
   runs
+}
+
+# Runs that were made come with their results and notes, in further columns.
+factor_columns <- function(x, target) {
+  wanted <- if (is_tabular(x)) colnames(x) %in% target$names
+  if (sum(wanted) != length(target$names)) {
+    return(x)
+  }
+  if (is.data.frame(x)) as.data.frame(x)[wanted] else x[, wanted, drop = FALSE]
 }
 
 check_numbers <- function(values, name, arg) {

@@ -15,7 +15,7 @@ typedef struct {
   panel rows;
   const double *columns; /* coordinate d of the rows starts at d * stride */
   size_t stride;
-  const double *weights;
+  const double *ones;
   const double *points;
   size_t count;
   double *values, *gradients;
@@ -59,7 +59,7 @@ static void add_radial(const slope_job *job, const double *point, size_t from, s
     simd->block(&distance, &point, 1, 1, job->rows.exact + from * k->dims, SPAN, slopes);
   }
   radial_slopes(k, values, slopes);
-  const double total = simd->dot(slopes, job->weights, width);
+  const double total = simd->dot(slopes, job->ones, width);
   for (size_t d = 0; d < k->dims - k->coded; d++) {
     gradient[d] += point[d] * total - simd->dot(slopes, job->columns + d * job->stride + from, width);
   }
@@ -113,7 +113,7 @@ static void slope_task(void *shared, size_t group, size_t thread) {
     for (size_t i = 0; i < height; i++) {
       const double *const values = block + i * SPAN;
       double *const gradient = job->gradients + (first + i) * k->dims;
-      job->values[first + i] += simd->dot(values, job->weights, width);
+      job->values[first + i] += simd->dot(values, job->ones, width);
       (kernel_is_radial(k) ? add_radial : add_factors)(job, points[i], from, width, values, gradient);
     }
   }
@@ -121,15 +121,15 @@ static void slope_task(void *shared, size_t group, size_t thread) {
 
 void embedding_slopes(const runtime *rt, const kernel *k, const double *points, size_t count,
                       double *values, double *gradients) {
-  /* Loops of one fixed length are the weights that compilers vectorise, so the last row is repeated to
+  /* Loops of one fixed length are the ones that compilers vectorise, so the last row is repeated to
    * fill a span. */
   const size_t stride = pieces(k->rows, SPAN) * SPAN;
   int *const rows = ALLOCATE(rt, int, stride);
   double *const columns = ALLOCATE(rt, double, stride * k->dims);
-  double *const weights = ALLOCATE(rt, double, SPAN);
+  double *const ones = ALLOCATE(rt, double, SPAN);
   for (size_t j = 0; j < stride; j++) {
     rows[j] = (int)smaller(j, k->rows - 1);
-    weights[j % SPAN] = 1 / (double)k->rows;
+    ones[j % SPAN] = 1;
     for (size_t d = 0; d < k->dims; d++) {
       columns[d * stride + j] = kernel_point(k, rows[j])[d];
     }
@@ -138,7 +138,7 @@ void embedding_slopes(const runtime *rt, const kernel *k, const double *points, 
                    .rows = panel_create(rt, k, stride, EXACT),
                    .columns = columns,
                    .stride = stride,
-                   .weights = weights};
+                   .ones = ones};
   panel_fill(&job.rows, k, rows, stride);
   for (size_t first = 0; first < count; first += POINTS_PER_POLL) {
     job.count = smaller(POINTS_PER_POLL, count - first);
@@ -148,5 +148,11 @@ void embedding_slopes(const runtime *rt, const kernel *k, const double *points, 
     const double work = 3 * (double)(job.count * stride) * kernel_work(k);
     parallel_for(rt, pieces(job.count, BLOCK_ROWS), work, slope_task, &job);
     runtime_poll(rt, fraction(first, count));
+  }
+  for (size_t i = 0; i < count; i++) {
+    values[i] /= (double)k->rows;
+    for (size_t d = 0; d < k->dims; d++) {
+      gradients[i * k->dims + d] /= (double)k->rows;
+    }
   }
 }
