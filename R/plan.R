@@ -6,7 +6,8 @@ make_plan <- function(space, request, method, effort, control) {
   costs <- plan_costs(space, effort)
   whole <- method == "greedy" || !is.null(request$embedding) || is.null(space$values)
   n <- max(1, request$n)
-  plan <- plan_blocks(costs, space$rows, n, whole)
+  # Rules cannot be made up for across blocks, so they get larger ones.
+  plan <- plan_blocks(costs, space$rows, n, whole, stretch = if (is.null(request$roles)) 1 else 2)
   plan$stages <- list(greedy = new_stage("greedy", plan$block * costs$greedy))
   if (method != "greedy") {
     plan <- plan_search(plan, costs, space, method, control)
@@ -37,14 +38,14 @@ plan_costs <- function(space, effort) {
 clamp <- function(value, lowest, highest) pmin(pmax(value, lowest), highest)
 
 # The largest blocks that the budget pays for, after a presample if rows far outnumber seats.
-plan_blocks <- function(costs, rows, n, whole) {
+plan_blocks <- function(costs, rows, n, whole, stretch) {
   search <- n * (costs$greedy + (3 + 3 * min(costs$gain, 1)) * costs$scan)
   least <- costs$least_budget + 3 * min(n, 5000) * costs$seat_budget
   one_block <- (sqrt(search^2 + 2 * costs$rough * least) - search) / costs$rough
   kept <- ceiling(max(one_block, 48 * costs$gain^0.3 * n))
   kept <- if (whole || kept > 0.75 * rows) rows else kept
   budget <- max(least, kept * costs$row_budget + n * costs$seat_budget)
-  block <- max(1 + budget / (kept * costs$rough / 2 + search), 128, 16 * kept / n)
+  block <- max(1 + stretch * budget / (kept * costs$rough / 2 + search), 128, 16 * kept / n)
   block <- if (whole) rows else min(kept, ceiling(block))
   blocks <- kept / block
   list(
@@ -52,7 +53,7 @@ plan_blocks <- function(costs, rows, n, whole) {
     kept = kept, sample = if (kept < rows) kept else 0, block = block,
     landmarks = if (block < rows) min(costs$landmarks, ceiling(block / 8)) else 0,
     # Lanes cannot be interrupted within a block, so large blocks share their threads instead.
-    lanes = if (budget / blocks > 5e7) 1 else clamp(2 * floor(blocks / 16), 2, 16),
+    lanes = if (stretch * budget / blocks > 5e7) 1 else clamp(2 * floor(blocks / 16), 2, 16),
     seat_budget = max(0.45 * costs$least_budget, 0.25 * budget) / n
   )
 }
