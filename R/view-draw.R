@@ -42,7 +42,7 @@ new_axis <- function(background, chosen) {
   axis <- list(column = column)
   if (is.factor(column)) {
     column <- addNA(column, ifany = TRUE)
-    axis$levels <- paste(levels(column))
+    axis$levels <- paste(as_utf8(levels(column)))
   }
   places <- as.double(column)
   known <- is.finite(places)

@@ -69,7 +69,8 @@ own_column <- function(j, table) {
   if (kind == "text") {
     kind <- intersect(quantity_forms, text$form)[1]
     if (text$factor || sum((text$form %in% kind)[data]) <= sum((text$form == "word")[data])) {
-      levels <- intersect(text$ranks %||% sort(text$level, method = "radix"), text$level)
+      sorted <- text$level[order(as_utf8(text$level), method = "radix", na.last = NA)]
+      levels <- intersect(text$ranks %||% sorted, text$level)
       return(factor(text$level, levels)[data])
     }
     data <- text$value[data]

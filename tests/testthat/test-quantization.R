@@ -157,3 +157,15 @@ test_that("no progress shows in a report that is knitted from the console", {
   expect_match(output[seq_len(knitted)], "## The subset is as good as", all = FALSE)
   expect_gt(grep("%", output)[1], knitted)
 })
+
+test_that("accents work as read.csv() leaves them, with no mark of their encoding", {
+  towns <- rep(c("Z\u00fcrich", "Lyon", "S\u00e3o Paulo", "Lyon"), 3)
+  expected <- quiet_quantize(towns, 4, method = "greedy")$indices
+  for (encoding in c("UTF-8", "latin1")) {
+    unmarked <- `Encoding<-`(iconv(towns, "UTF-8", encoding), "unknown")
+    q <- quiet_quantize(unmarked, 4, method = "greedy")
+    expect_identical(q$indices, expected)
+    expect_output(print(summary(q)), "Paulo")
+    expect_silent(with_device(plot(q)))
+  }
+})
