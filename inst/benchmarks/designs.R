@@ -1,0 +1,160 @@
+# Designs beside DiceDesign's optimised Latin hypercubes, MaxPro and Sobol points.
+source("common.R")
+
+unit_cube <- function(d) target_uniform(numeric(d), 1)
+
+sobol <- function(n, d) qrng::sobol(n, d, "digital.shift")
+
+random_lhs <- function(n, d) replicate(d, (sample(n) - stats::runif(n)) / n)
+
+# Both of DiceDesign's optimisers, at their defaults, minimise the centred discrepancy.
+dice_lhs <- function(n, d, optimise = DiceDesign::discrepESE_LHS) {
+  start <- DiceDesign::lhsDesign(n, d, randomized = FALSE, seed = sample.int(1e6, 1))$design
+  optimise(start, criterion = "C2")$design
+}
+
+max_pro <- function(n, d) MaxPro::MaxProLHD(n, d)$Design
+
+# The discrepancies of a published example, beside scipy 1.10's and DiceDesign's values.
+example <- (rbind(c(1, 3), c(2, 6), c(3, 2), c(4, 5), c(5, 1), c(6, 4)) - 0.5) / 6
+types <- c("centered", "wraparound", "mixture", "star")
+squared <- vapply(types, discrepancy, 0, x = example, squared = TRUE)
+scipy <- c(0.008142039609053464, 0.01684670781892894, 0.014895592206789487, 0.06833606212558091^2)
+dice <- DiceDesign::discrepancyCriteria(example, c("C2", "W2", "Mix2", "L2star"))
+dice <- unlist(dice[c("DisC2", "DisW2", "DisMix2", "DisL2star")])^2
+save_table(data.frame(
+  type = types, squared = squared, gap_to_scipy = abs(squared - scipy),
+  gap_to_DiceDesign = abs(squared - dice)
+), "design-discrepancy")
+
+# The squared centred discrepancy on the cube. MaxPro minimises another criterion, so that is shown
+# too. The goal is the best that three million annealed swaps reached in a prototype.
+cube_cases <- data.frame(
+  n = c(20, 30, 100, 100), d = c(2, 5, 5, 10), goal = c(7.72e-4, 5.09e-3, 7.36e-4, 1.296e-2)
+)
+cube_methods <- list(
+  "effort 0" = function(n, d) mmd_design(n, unit_cube(d), effort = 0),
+  "effort 1" = function(n, d) mmd_design(n, unit_cube(d)),
+  "effort 10" = function(n, d) mmd_design(n, unit_cube(d), effort = 10),
+  "DiceDesign ESE" = dice_lhs,
+  "DiceDesign SA" = function(n, d) dice_lhs(n, d, DiceDesign::discrepSA_LHS),
+  MaxPro = max_pro, Sobol = sobol
+)
+cube_cases <- merge(data.frame(method = names(cube_methods)), cube_cases)
+save_table(for_each_case(cube_cases, function(method, n, d, goal) {
+  median_of_seeds(seeds = if (method %in% c("effort 0", "effort 1", "Sobol")) 1:3 else 1, function() {
+    run <- timed(as.matrix(cube_methods[[method]](n, d)))
+    squared <- discrepancy(run$value, squared = TRUE)
+    c(
+      squared = squared, over_goal = squared / goal, maxpro = MaxPro::MaxProMeasure(run$value),
+      seconds = run$seconds
+    )
+  })
+}), "design-cube")
+
+# Constrained domains in the cube from -1 to 1. All designs are scored against the same fresh
+# independent points, whose own noise adds `floor` to each energy distance, on average.
+domains <- list(
+  cross = list(d = 2, allows = function(p) abs(p[[1]]) < 1 / 3 | abs(p[[2]]) < 1 / 3),
+  ring = list(d = 2, allows = function(p) abs(sqrt(p[[1]]^2 + p[[2]]^2) - 0.8) < 0.2),
+  slab = list(d = 5, allows = function(p) abs(Reduce(`+`, p)) < 0.02)
+)
+
+# The first `rows` allowed points that `points(m, d)` gives on the unit cube.
+allowed_points <- function(domain, rows, points, batch = 2^19) {
+  kept <- NULL
+  while (NROW(kept) < rows) {
+    tried <- 2 * points(batch, domain$d) - 1
+    kept <- rbind(kept, tried[domain$allows(as.data.frame(tried)), ])
+  }
+  kept[seq_len(rows), ]
+}
+
+uniform <- function(n, d) matrix(stats::runif(n * d), n)
+
+best_subset <- function(points, n) mmd_quantize(points, n, effort = 10)$points
+
+# The energy distance to `fresh`, whose pairs are summed only once.
+energy_to <- function(fresh) {
+  centre <- colMeans(fresh)
+  spread <- apply(fresh, 2, stats::sd)
+  fresh <- scale(fresh, centre, spread)
+  origin <- t(0 * centre)
+  own <- mmd(origin, fresh, scale = FALSE, squared = TRUE, exact = TRUE)
+  function(x) {
+    x <- scale(as.matrix(x), centre, spread)
+    if (nrow(x) == 0) {
+      return((2 * mean(sqrt(rowSums(fresh^2))) - own) / nrow(fresh))
+    }
+    mean(kernel_matrix(x)) - 2 * mean(kernel_matrix(x, fresh)) + own
+  }
+}
+
+save_table(do.call(rbind, lapply(names(domains), function(name) {
+  domain <- domains[[name]]
+  target <- target_uniform(rep(-1, domain$d), 1, domain$allows)
+  set.seed(99)
+  fresh <- allowed_points(domain, 1e5, uniform)
+  energy <- energy_to(fresh)
+  for_each_case(data.frame(domain = name, n = c(30, 100)), function(domain, n) {
+    domain <- domains[[domain]]
+    median_of_seeds(function() {
+      run <- timed(mmd_design(n, target))
+      c(
+        design = energy(run$value),
+        subset = energy(best_subset(allowed_points(domain, 1e4, uniform), n)),
+        Sobol = energy(allowed_points(domain, n, sobol, 2^14)), floor = energy(fresh[0, ]),
+        seconds = run$seconds
+      )
+    })
+  })
+})), "design-domains")
+
+# The exact energy distance to a standard normal law.
+save_table(for_each_case(expand.grid(n = c(30, 100), d = c(2, 10)), function(n, d) {
+  target <- target_normal(numeric(d), diag(d))
+  energy <- function(x) mmd(x, target, squared = TRUE)
+  median_of_seeds(function() {
+    run <- timed(mmd_design(n, target))
+    c(
+      design = energy(run$value), subset = energy(best_subset(stats::qnorm(uniform(1e4, d)), n)),
+      Sobol = energy(stats::qnorm(sobol(n, d))), seconds = run$seconds
+    )
+  })
+}), "design-normal")
+
+# Test functions of points in the unit cube.
+borehole <- function(u) {
+  lower <- c(0.05, 100, 63070, 990, 63.1, 700, 1120, 9855)
+  upper <- c(0.15, 50000, 115600, 1110, 116, 820, 1680, 12045)
+  x <- t(lower + (upper - lower) * t(u))
+  reach <- log(x[, 2] / x[, 1])
+  resistance <- 1 + 2 * x[, 7] * x[, 3] / (reach * x[, 1]^2 * x[, 8]) + x[, 3] / x[, 5]
+  2 * pi * x[, 3] * (x[, 4] - x[, 6]) / (reach * resistance)
+}
+
+ishigami <- function(u) {
+  x <- pi * (2 * u - 1)
+  sin(x[, 1]) + 7 * sin(x[, 2])^2 + 0.1 * x[, 3]^4 * sin(x[, 1])
+}
+
+set.seed(1)
+integrands <- list(
+  borehole = list(f = borehole, d = 8, mean = mean(borehole(sobol(2^20, 8)))),
+  Ishigami = list(f = ishigami, d = 3, mean = 3.5)
+)
+mean_methods <- list(
+  design = function(n, d) as.matrix(mmd_design(n, unit_cube(d), effort = 0.25)),
+  "Monte Carlo" = uniform, LHS = random_lhs, Sobol = sobol
+)
+
+# The root mean square error of the estimated mean, over 20 seeds. Sobol points are at their best
+# when n is a power of two.
+mean_cases <- expand.grid(n = c(32, 50, 128), integrand = names(integrands), stringsAsFactors = FALSE)
+save_table(for_each_case(mean_cases[2:1], function(integrand, n) {
+  case <- integrands[[integrand]]
+  vapply(mean_methods, function(points) {
+    set.seed(1)
+    sqrt(mean(replicate(20, mean(case$f(points(n, case$d))) - case$mean)^2))
+  }, 0)
+}), "design-means")
