@@ -42,6 +42,35 @@ subset_cases <- data.frame(
   n = c(32, 100, 100, 64, 128, 321, 1287, 200, 4000, 539)
 )
 
+# A function from row numbers to their exact E, which computes the whole table's part only once.
+energy_against <- function(data, kernel = kernel_energy()) {
+  inside <- asNamespace("mmdquant")
+  space <- suppressMessages(inside$as_space(data, kernel))
+  embedding <- inside$space_embedding(space)
+  function(rows) {
+    space$unit * inside$exact_squared(space, list(rows = rows), embedding[rows], mean(embedding))
+  }
+}
+
+# Pickers take a table and n, and return row numbers.
+own_picker <- function(..., threads = 2, lambda1 = NULL) {
+  control <- mmd_control(threads = threads, lambda1 = lambda1)
+  function(x, n) mmd_quantize(x, n, ..., control = control)$indices
+}
+
+# twinning takes one row in r, which can come to one more than n.
+twinning_picker <- function(x, n) twinning::twin(x, round(nrow(x) / n), format_data = FALSE)
+
+# The median E and seconds of each picker, in one named vector.
+score_pickers <- function(pickers, x, n, energy, seeds = 1:3) {
+  unlist(lapply(pickers, function(pick) {
+    median_of_seeds(seeds = seeds, function() {
+      run <- timed(pick(x, n))
+      c(E = energy(run$value), seconds = run$seconds)
+    })
+  }))
+}
+
 # The value of `code` and the seconds that it took.
 timed <- function(code) {
   gc()
@@ -75,7 +104,8 @@ for_each_case <- function(cases, run) {
 }
 
 save_table <- function(table, name) {
-  fractional <- vapply(table, function(column) is.double(column) && any(column %% 1 != 0, na.rm = TRUE), NA)
+  is_fractional <- function(column) is.double(column) && any(column %% 1 != 0, na.rm = TRUE)
+  fractional <- vapply(table, is_fractional, NA)
   table[fractional] <- lapply(table[fractional], signif, 4)
   print(table, row.names = FALSE)
   utils::write.csv(table, file.path("results", paste0(name, ".csv")), row.names = FALSE)

@@ -9,15 +9,6 @@ tables <- list(
 )
 outcomes <- c(satellite = "classes", diamonds = "price", flchain = "death")
 
-# A function from row numbers to their E, which computes the whole table's part only once.
-energy_against <- function(data) {
-  inside <- asNamespace("mmdquant")
-  space <- suppressMessages(inside$as_space(data, kernel_energy()))
-  embedding <- inside$space_embedding(space)
-  function(rows) {
-    space$unit * inside$exact_squared(space, list(rows = rows), embedding[rows], mean(embedding))
-  }
-}
 # twinning codes factors by Helmert contrasts, so E is also given in the distances that it sees.
 energies <- lapply(tables, function(data) {
   coded <- if (anyNA(data)) function(rows) NA else energy_against(twinning:::data_format(data))

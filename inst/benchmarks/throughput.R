@@ -1,0 +1,33 @@
+# Pairs of points a second on one thread, for each instruction set, and the share of the core's
+# peak. A pair in d columns counts as 3 d + 4 operations and a square root, which is left out.
+source("common.R")
+
+measure_peak <- function() {
+  file.copy("peak.c", tempdir())
+  library_file <- file.path(tempdir(), paste0("peak", .Platform$dynlib.ext))
+  system2(
+    file.path(R.home("bin"), "R"), c("CMD", "SHLIB", file.path(tempdir(), "peak.c")),
+    env = "PKG_CFLAGS=-march=native", stdout = FALSE
+  )
+  burn <- dyn.load(library_file)$burn
+  max(replicate(3, {
+    run <- timed(.C(burn, 2e8, operations = 0, 1))
+    run$value$operations / run$seconds
+  }))
+}
+
+peak <- measure_peak()
+use_set <- function(name) .Call(asNamespace("mmdquant")$C_instruction_sets, name)
+options(mmdquant.threads = 1)
+
+cases <- expand.grid(columns = c(2, 10, 36), set = c(use_set(NULL)), stringsAsFactors = FALSE)[2:1]
+save_table(name = "throughput", for_each_case(cases, function(set, columns) {
+  use_set(set)
+  x <- normal_table(20000, columns)
+  seconds <- min(replicate(3, timed(mmd(x[1:2, ], x, exact = TRUE))$seconds))
+  pairs <- nrow(x)^2 / 2 / seconds
+  c(
+    billion_pairs = pairs / 1e9, peak_gflops = peak / 1e9,
+    peak_share = pairs * (3 * columns + 4) / peak
+  )
+}))
