@@ -64,8 +64,7 @@ solve_relaxed <- function(relaxed, settings, start, host) {
     ), "size")
   }
   if (settings$lambda2 > 0) {
-    before <- host_part(host, 0, 0)
-    start <- tied_start(relaxed, settings, untied_start(relaxed, settings, start, before), before)
+    start <- tied_start(relaxed, settings, start, host_part(host, 0, 0))
   }
   .Call(C_newton, relaxed$space, relaxed, settings, start, host)
 }
@@ -85,9 +84,13 @@ untied_start <- function(relaxed, settings, start, host) {
   if (objective(other) < objective(start)) other else start
 }
 
-# Newton ties two clusters at a time, and a proximal step ties many. These steps cost about as much
-# as one factorisation.
+# Newton ties two clusters at a time, and a proximal step ties many. Either kind of step costs
+# about as much in all as one factorisation.
 tied_start <- function(relaxed, settings, start, host) {
+  if (is_small(relaxed$space) && is_convex(relaxed, settings, host)) {
+    return(.Call(C_ties, relaxed$space, relaxed, settings, start, host))
+  }
+  start <- untied_start(relaxed, settings, start, host)
   settings$max_iter <- count_face(start, settings)[["free"]]^2 %/% (4 * length(start))
   .Call(C_descent, relaxed$space, relaxed, settings, start, host)$weights
 }

@@ -78,8 +78,8 @@ start.
 \item \code{"gradient"} is accelerated proximal gradient, with restarts. It stores the Gram matrix for up
 to 2,048 rows. An iteration takes time in proportion to the rows times the support.
 \item \code{"newton"} is an active-set Newton method. It finds the zeros and the ties exactly, and is
-usually the fastest by far, unless \code{lambda2} leaves hundreds of distinct weights. It can move
-4,096 distinct weights at once.
+usually the fastest by far, unless \code{lambda2} is so large that few distinct weights are left. It
+can move 4,096 distinct weights at once.
 \item \code{"stochastic"} replaces the Gram matrix by 256 fresh random features at each iteration, and
 steps along a running mean of these gradients. Time and memory are linear in the rows. It needs the
 energy, Gaussian, IMQ or Matern kernel on a table.

@@ -329,6 +329,19 @@ bool face_factor(face *f) {
   return admit_waiting(f, false);
 }
 
+bool face_factor_all(face *f, const runtime *rt, descent_problem *p, prox_workspace *work) {
+  const size_t size = p->set.size;
+  p->lambda2 = 0;
+  p->set.cap = INFINITY;
+  double *const weights = ALLOCATE(rt, double, size);
+  for (size_t i = 0; i < size; i++) {
+    weights[i] = p->set.total / (double)size;
+  }
+  *f = face_create(rt, size, smaller(size, 256));
+  face_open(f, rt, p, work, weights);
+  return face_factor(f);
+}
+
 void face_extend(face *f) {
   set_newton_direction(f);
   set_rates(f, f->movers);

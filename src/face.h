@@ -46,7 +46,10 @@ void face_open(face *f, const runtime *rt, const descent_problem *problem, prox_
 bool face_minimise(face *f);
 /* Factors the Hessian without moving. False if it is not positive definite. */
 bool face_factor(face *f);
-/* After that, goes to the quadratic's minimum, even if it lies outside the face. */
+/* The same for a new face of equal weights that are all free. It takes lambda2 and the cap out of
+ * the problem. */
+bool face_factor_all(face *f, const runtime *rt, descent_problem *problem, prox_workspace *work);
+/* After either, goes to the quadratic's minimum, even if it lies outside the face. */
 void face_extend(face *f);
 
 /* Cuts the first `top` places off a cluster. Both parts wait, but for one that a bound holds. */

@@ -97,12 +97,7 @@ descent_report descend_newton(const runtime *rt, const descent_problem *p, newto
 
 bool is_convex(const runtime *rt, const descent_problem *problem) {
   descent_problem p = *problem;
-  p.lambda2 = 0;
-  p.set.cap = INFINITY;
-  newton_workspace work = newton_create(rt, p.set.size, smaller(p.set.size, 256));
-  for (size_t i = 0; i < p.set.size; i++) {
-    work.scratch[i] = 1;
-  }
-  face_open(&work.current, rt, &p, &work.prox, work.scratch);
-  return face_factor(&work.current);
+  prox_workspace prox = prox_create(rt, p.set.size);
+  face f;
+  return face_factor_all(&f, rt, &p, &prox);
 }

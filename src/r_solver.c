@@ -1,6 +1,7 @@
 /* Entry points for the proximal operators and the solvers of the relaxed problem. */
 #include "events.h"
 #include "r_convert.h"
+#include "splitting.h"
 
 #include <string.h>
 
@@ -107,6 +108,16 @@ static SEXP newton(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP hos
   return out;
 }
 
+static SEXP ties(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host) {
+  runtime rt = as_runtime(host);
+  const kernel k = as_kernel(&rt, space);
+  const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
+  SEXP weights = PROTECT(copy_of(start, k.rows));
+  guess_ties(&rt, &problem, REAL(weights));
+  UNPROTECT(1);
+  return weights;
+}
+
 /* The solution just past the next event, or NULL at the end of the path. */
 static SEXP next_event(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host) {
   runtime rt = as_runtime(host);
@@ -127,10 +138,6 @@ static SEXP convex(SEXP space, SEXP relaxed, SEXP settings, SEXP host) {
   return Rf_ScalarLogical(is_convex(&rt, &problem));
 }
 
-const R_CallMethodDef solver_calls[] = {CALL_ENTRY(prox, 4),
-                                        CALL_ENTRY(slope, 4),
-                                        CALL_ENTRY(descent, 5),
-                                        CALL_ENTRY(newton, 5),
-                                        CALL_ENTRY(next_event, 5),
-                                        CALL_ENTRY(convex, 4),
-                                        CALL_END};
+const R_CallMethodDef solver_calls[] = {
+    CALL_ENTRY(prox, 4), CALL_ENTRY(slope, 4),      CALL_ENTRY(descent, 5), CALL_ENTRY(newton, 5),
+    CALL_ENTRY(ties, 5), CALL_ENTRY(next_event, 5), CALL_ENTRY(convex, 4),  CALL_END};

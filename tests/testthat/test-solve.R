@@ -162,3 +162,21 @@ test_that("bad arguments are refused", {
   refused(mmd_solve(dist(1:5), 1, solver = "stochastic"), "random features")
   refused(mmd_solve(1:5000, 1, start = 1:5000, solver = "newton"), "at most 4,096")
 })
+
+test_that("on a convex problem, Newton starts with nearly all of its ties", {
+  set.seed(1)
+  x <- three_clusters(300)
+  target <- prop.table(rexp(300))
+  gram <- plain_gram(x)
+  for (lambda1 in c(0, least_curvature(gram) / 2)) {
+    for (cap in c(1, 2 / 300)) {
+      fit <- quiet_solve(
+        x, lambda1, 1e-6,
+        cap = cap, solver = "newton", weights = target, scale = FALSE
+      )
+      expect_feasible(fit$weights, cap)
+      expect_lt(optimality_gap(fit$weights, gram, target, lambda1, 1e-6, cap), 1e-10)
+      expect_lte(fit$iterations, 4)
+    }
+  }
+})

@@ -45,5 +45,5 @@ test_that("bad arguments are refused, and an early stop is reported", {
   expect_error(mmd_weights(1:3), "target", class = "mmdquant_error")
   expect_error(mmd_weights(1:3, 1:9, lambda2 = -1), "lambda2", class = "mmdquant_error")
   control <- mmd_control(max_iter = 1)
-  expect_message(mmd_weights(1:5, 1:20, lambda2 = 1e-4, control = control), "max_iter")
+  expect_message(mmd_weights(cars, cars + 1, kernel_gaussian(), control = control), "max_iter")
 })
