@@ -95,7 +95,7 @@ static void check_values(const char *name, const kernel *k, const double *embedd
   panel rough = panel_create(&rt, k, ROWS, ROUGH);
   panel_fill(&exact, k, NULL, ROWS);
   panel_fill(&rough, k, NULL, ROWS);
-  double *const gram = ALLOCATE(&rt, double, (size_t)ROWS *ROWS);
+  double *const gram = ALLOCATE(&rt, double, (size_t)ROWS * ROWS);
   fill_gram(&rt, k, exact.rows, ROWS, &exact, gram);
   double weights[ROWS];
   double exact_error = 0;
@@ -110,8 +110,8 @@ static void check_values(const char *name, const kernel *k, const double *embedd
     weights[a] = 1.0 / ROWS;
   }
   double product[ROWS] = {0};
-  add_self_product(&rt, k, weights, &exact, ALLOCATE(&rt, double, self_product_scratch(ROWS)),
-                   product);
+  add_self_product(&rt, k, weights, &exact,
+                   ALLOCATE(&rt, double, self_product_scratch(ROWS)), product);
   double product_error = 0;
   for (int a = 0; a < ROWS; a++) {
     product_error = worse(product_error, product[a] - embedding[a]);
@@ -167,22 +167,21 @@ static double best_exchange(const kernel *k, const double *embedding, int *rows)
 
 static void check_engine(const char *name, const kernel *k, const double *embedding) {
   const size_t seats = SEATS;
-  const double grid[] = {0.5, 1, 2, 4, 16, 64};
-  request asked = {.k = k, .strata = 1, .seats = &seats, .n = SEATS, .embedding = embedding};
-  for (int a = 0; a < ROWS; a++) {
-    asked.target_energy += embedding[a] / ROWS;
-  }
+  const double grid[] = {0.3, 0.6, 1, 2};
+  const request asked = {.k = k, .strata = 1, .seats = &seats, .n = SEATS, .embedding = embedding};
+  const stage_plan path = {STAGE_PATH, .rounds = 1, .batch = 8, .shortlist = 3, .coverage = 1};
+  const stage_plan exchange = {STAGE_EXCHANGE,  .rounds = 20,  .batch = 48,
+                               .shortlist = 23, .coverage = 1, .sweeps = 30};
+  stage_plan anneal = exchange;
+  anneal.kind = STAGE_ANNEAL;
+  anneal.hot = 0.15;
+  anneal.cold = 0.015;
   const quantize_plan plan = {
       .block = ROWS,
       .lanes = 1,
-      .search = {.stage = {{.kind = STAGE_GREEDY, .rounds = 1},
-                           {.kind = STAGE_PATH, .rounds = 1, .batch = 64, .shortlist = 1},
-                           {.kind = STAGE_ANNEAL, .rounds = 50},
-                           {.kind = STAGE_EXCHANGE, .rounds = 20, .shortlist = 7, .sweeps = 10}},
+      .search = {.stage = {{.kind = STAGE_GREEDY, .rounds = 1}, path, anneal, exchange},
                  .stages = 4,
-                 .path = {.lambda1 = grid, .steps = 6, .relative = true, .iterations = 20},
-                 .hot = 0.15,
-                 .cold = 0.015}};
+                 .path = {grid, .steps = 4, .opening = 1, .relative = true, .iterations = 20}}};
   int rows[4][SEATS];
   search_result result = {.rows = {rows[0], rows[1], rows[2], rows[3]}};
   quantize(&rt, &asked, &plan, (rng){3}, &result);

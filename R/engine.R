@@ -56,9 +56,11 @@ run_engine <- function(space, request, method = "prox", effort = 1, control = mm
   }
   host <- host_part(host, 0.97, 1)
   score <- lapply(score_subsets(space, asked, subsets, seed, host), `*`, (asked$n / request$n)^2)
-  single_draw <- asked$single_draw %||% single_draw_squared(space, asked$weights, asked$energy, host)
+  single_draw <- asked$single_draw %||%
+    single_draw_squared(space, asked$weights, asked$energy, host)
   found$seconds[1] <- found$seconds[1] + embedded
-  c(list(indices = indices), report_stages(score, names(plan$stages), found$seconds, single_draw, space))
+  report <- report_stages(score, names(plan$stages), found$seconds, single_draw, space)
+  c(list(indices = indices), report)
 }
 
 # With equal weights, the rows left out match the whole exactly as well as the rows taken do, up to
@@ -69,7 +71,8 @@ is_invertible <- function(request, space) {
 }
 
 invert_request <- function(request, space) {
-  sizes <- if (is.null(request$roles)) space$rows else tabulate(request$roles + 1L, length(request$seats))
+  roles <- request$roles
+  sizes <- if (is.null(roles)) space$rows else tabulate(roles + 1L, length(request$seats))
   request$seats <- as.integer(sizes - request$seats)
   request$n <- sum(request$seats)
   request

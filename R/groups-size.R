@@ -142,7 +142,10 @@ nearest_sums <- function(start, steps, goal) {
   count <- diff(c(from, length(steps) + 1L))
   jump <- steps[by_step[from]] * count
   grain <- Reduce(common_divisor, abs(jump[count == 1L]), 0L)
-  hoped <- if (grain > 0L) nearest(start + grain * ((goal - start) %/% grain + 0:1), goal) else start
+  hoped <- start
+  if (grain > 0L) {
+    hoped <- nearest(start + grain * ((goal - start) %/% grain + 0:1), goal)
+  }
   # For each sum, from 0, the bundle that first reached it.
   via <- integer(start + sum(jump[jump > 0L]) + 1L)
   via[start + 1L] <- -1L

@@ -125,7 +125,8 @@ exact_fit <- function(job, n, members, share, host) {
   held <- group_members(job$layout, job$layout$fixed)$rows
   if (length(held) > 0L) {
     ones <- rep(1, length(held))
-    potential <- potential + space_embedding(job$space, held, ones, members$rows, host_part(host, 1, 1))
+    potential <- potential +
+      space_embedding(job$space, held, ones, members$rows, host_part(host, 1, 1))
   }
   list(gram = gram, pull = gram %*% share + rowsum(potential, rep(seq_along(share), members$sizes)))
 }
@@ -135,7 +136,8 @@ block_balance <- function(job, members, taken, counts) {
   strata <- job$rules$strata[members$rows]
   present <- as.integer(unique(strata))
   owner <- rep(seq_along(taken) - 1L, members$sizes)
-  cells <- tabulate(match(strata, present) + length(present) * owner, length(present) * length(taken))
+  cell <- match(strata, present) + length(present) * owner
+  cells <- tabulate(cell, length(present) * length(taken))
   cells <- matrix(as.double(cells), length(present), length(taken))
   quota <- stratum_quotas(sum(counts), job$census)[present] - counts[present] + c(cells %*% taken)
   list(present = present, cells = cells, quota = quota, low = floor(quota), high = ceiling(quota))

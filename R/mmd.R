@@ -43,7 +43,8 @@ mmd <- function(x, target, kernel = kernel_energy(), ..., weights = NULL, target
   }
   target_weights <- check_weights(target_weights, "target_weights", count_rows(target))
   space <- pair_space(x, target, kernel, target_weights, scale)
-  measure <- list(rows = space$x_rows, weights = check_weights(weights, "weights", length(space$x_rows)))
+  weights <- check_weights(weights, "weights", length(space$x_rows))
+  measure <- list(rows = space$x_rows, weights = weights)
   target <- list(rows = space$target_rows, weights = target_weights)
   host <- new_host(task = "Computing the MMD")
   if (exact %||% (is.null(space$values) || space$rows^2 / 2 * pair_work(space) < 3.3e9)) {
@@ -62,7 +63,9 @@ as_mmd <- function(score, space, squared, estimated = FALSE) {
 }
 
 format_estimate <- function(value, se) {
-  paste0("about ", format(value, digits = 3), " (an estimate, standard error ", format(se, digits = 2), ")")
+  sprintf(
+    "about %s (an estimate, standard error %s)", format(value, digits = 3), format(se, digits = 2)
+  )
 }
 
 #' @export

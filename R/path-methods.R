@@ -6,9 +6,13 @@
 #' @export
 coef.mmd_path <- function(object, ..., step = NULL) {
   check_no_dots(...)
-  step <- vapply(step %||% seq_along(object$size), check_count, 0L, "step", max = length(object$size))
+  steps <- length(object$size)
+  step <- vapply(step %||% seq_len(steps), check_count, 0L, "step", max = steps)
   if (as.double(object$rows) * length(step) > .Machine$integer.max) {
-    abort(c("The weights of all these steps would take over 16 GB.", i = "Ask for fewer with {.arg step}."), "size")
+    abort(c(
+      "The weights of all these steps would take over 16 GB.",
+      i = "Ask for fewer with {.arg step}."
+    ), "size")
   }
   weights <- matrix(0, object$rows, length(step))
   at <- cbind(unlist(object$support[step]), rep(seq_along(step), object$size[step]))

@@ -86,13 +86,16 @@ follow_path <- function(relaxed, settings, size, host) {
   if (settings$solver == "newton" && event_work(space, size) < 1e10) {
     return(follow_events(relaxed, at_lambda1(settings, sized$lambda1), start, host))
   }
-  last <- 2 * max(single_draw_squared(space, relaxed$weights, relaxed$energy, before), sized$lambda1)
+  single_draw <- single_draw_squared(space, relaxed$weights, relaxed$energy, before)
+  last <- 2 * max(single_draw, sized$lambda1)
   grid <- exp(seq(log(sized$lambda1), log(last), length.out = 30))
   follow_grid(relaxed, settings, grid, host, start, until_vertex = TRUE)
 }
 
 # Nominal nanoseconds: a few events for each row of the support, and a few factorisations for each.
-event_work <- function(space, size) 10 * size * (size * space$rows * pair_work(space) + size^3 / 120)
+event_work <- function(space, size) {
+  10 * size * (size * space$rows * pair_work(space) + size^3 / 120)
+}
 
 follow_events <- function(relaxed, settings, start, host) {
   quiet <- replace(host, "progress", list(NULL))
@@ -121,13 +124,18 @@ name_event <- function(change) {
   if (is.na(kind)) "swap" else names[kind, 1L + (change[kind] > 0)]
 }
 
-follow_grid <- function(relaxed, settings, grid, host, start = NULL, until_vertex = FALSE) {
-  before <- host_part(host, 0, 0)
-  bent <- Find(function(l) !is_convex(relaxed, at_lambda1(settings, l), before), sort(grid))
+# Which values of the grid leave the problem convex. The user is told of any.
+convex_steps <- function(relaxed, settings, grid, host) {
+  bent <- Find(function(l) !is_convex(relaxed, at_lambda1(settings, l), host), sort(grid))
   convex <- grid < (bent %||% Inf)
   if (any(convex)) {
     inform_convex(max(grid[convex]) * relaxed$space$unit)
   }
+  convex
+}
+
+follow_grid <- function(relaxed, settings, grid, host, start = NULL, until_vertex = FALSE) {
+  convex <- convex_steps(relaxed, settings, grid, host_part(host, 0, 0))
   steps <- list()
   for (i in seq_along(grid)) {
     part <- host_part(host, (i - 1) / length(grid), i / length(grid))

@@ -89,7 +89,8 @@ compare_numbers <- function(numbers, subset) {
 compare_levels <- function(levels, subset) {
   own <- lapply(unique(levels$at), function(j) {
     shares <- level_shares(subset, j)
-    c(0, shares$share)[match(level_key(levels$level[levels$at == j]), level_key(shares$level), 0L) + 1L]
+    found <- match(level_key(levels$level[levels$at == j]), level_key(shares$level), 0L)
+    c(0, shares$share)[found + 1L]
   })
   list2DF(c(levels[c("column", "level", "share")], list(subset_share = unlist(own))))
 }

@@ -119,7 +119,7 @@ check_size <- function(n, rows) {
   if (n > rows) {
     abort(c(
       "{.arg n} must be at most the number of rows, since no row is picked twice.",
-      x = "It is {plain_number(n)}, and there {?is/are} {rows} row{?s}."
+      x = "It is {plain_number(n)}, and there {cli::qty(rows)}{?is/are} {rows} row{?s}."
     ))
   }
   n

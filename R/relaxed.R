@@ -78,7 +78,8 @@ untied_start <- function(relaxed, settings, start, host) {
   }
   objective <- function(weights) {
     slope <- .Call(C_slope, relaxed$space, relaxed, weights, host)
-    sum(weights * (slope - relaxed$embedding)) + penalty(weights, settings$lambda1, settings$lambda2)
+    sum(weights * (slope - relaxed$embedding)) +
+      penalty(weights, settings$lambda1, settings$lambda2)
   }
   other <- solve_relaxed(relaxed, untied, start, host)$weights
   if (objective(other) < objective(start)) other else start

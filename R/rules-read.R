@@ -96,7 +96,8 @@ select_columns <- function(names, available, count, arg) {
 # A plain table, since subclasses differ in what their `[` does with columns.
 take_columns <- function(x, columns) {
   if (is.data.frame(x)) {
-    return(structure(unclass(x)[columns], class = "data.frame", row.names = .set_row_names(nrow(x))))
+    rows <- .set_row_names(nrow(x))
+    return(structure(unclass(x)[columns], class = "data.frame", row.names = rows))
   }
   if (identical(columns, seq_len(ncol(x)))) x else x[, columns, drop = FALSE]
 }
@@ -104,7 +105,8 @@ take_columns <- function(x, columns) {
 table_column <- function(x, j) if (is.data.frame(x)) x[[j]] else unname(x[, j])
 
 rule_column <- function(value, arg, x) {
-  if (is.character(value) && length(value) == 1L && (count_rows(x) > 1L || value %in% colnames(x))) {
+  one_text <- is.character(value) && length(value) == 1L
+  if (one_text && (count_rows(x) > 1L || value %in% colnames(x))) {
     value <- table_column(x, select_columns(value, colnames(x), NCOL(x), arg))
   }
   if (inherits(value, "POSIXlt")) {

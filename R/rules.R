@@ -8,7 +8,9 @@ new_job <- function(space, weights, rules, method, effort, control) {
     space = space, weights = weights, rules = rules, method = method, effort = effort,
     control = control, census = take_census(space$rows, weights, rules),
     layout = if (!is.null(rules$groups)) group_layout(weights, rules),
-    is_small = function(n) make_plan(space, new_request(n, weights), "prox", effort, control)$direct,
+    is_small = function(n) {
+      make_plan(space, new_request(n, weights), "prox", effort, control)$direct
+    },
     embedded = function(host) {
       embedded <<- embedded %||% embed_request(new_request(1L, weights), space, host)
       embedded[c("embedding", "energy")]
@@ -36,7 +38,9 @@ run_request <- function(job, request, host, scored) {
     request[c("embedding", "energy")] <- job$embedded(host_part(host, 0, plan$before))
   }
   waited <- seconds_now() - started
-  found <- run_engine(job$space, request, job$method, job$effort, job$control, host, scored = scored)
+  found <- run_engine(
+    job$space, request, job$method, job$effort, job$control, host, scored = scored
+  )
   if (scored) {
     found$stages$seconds[1] <- found$stages$seconds[1] + waited
   }
@@ -56,10 +60,11 @@ take_census <- function(rows, weights, rules) {
     return(list(share = 1, fixed = length(rules$fixed), available = available, rows = rows))
   }
   sizes <- tabulate(strata)
+  open <- if (is.null(rules$eligible)) strata else strata[rules$eligible]
   list(
     share = if (is.null(weights)) sizes / rows else as.vector(rowsum(weights, strata)),
     fixed = tabulate(strata[rules$fixed], length(sizes)),
-    available = if (is.null(rules$eligible)) sizes else tabulate(strata[rules$eligible], length(sizes)),
+    available = tabulate(open, length(sizes)),
     rows = sizes, labels = attr(strata, "labels")
   )
 }
@@ -102,7 +107,8 @@ seat_bounds <- function(n, census) {
   }
   if (any(census$available < floor(quota)) || sum(high) < n) {
     short <- which.max(quota - census$available)
-    abort_stratum(if (census$rows[short] < quota[short]) "weights" else "eligible", short, n, census)
+    cause <- if (census$rows[short] < quota[short]) "weights" else "eligible"
+    abort_stratum(cause, short, n, census)
   }
   list(n = n, quota = quota, low = low, high = high)
 }
@@ -181,17 +187,19 @@ inform_strata <- function(indices, census, strata) {
   }
   counts <- stratum_counts(indices, strata)
   quota <- stratum_quotas(length(indices), census)
-  worst <- which.max(abs(counts - quota))
+  worst <- which.max(abs(counts - quota)) # nolint: object_usage_linter. The message uses it.
   absent <- quoted(census$labels[counts == 0L & quota > 0])
   if (strata_fault(counts, census) > 0) {
     inform(c(
       "With whole {.arg groups}, the shares of {.arg strata} are met only roughly.",
       i = "Stratum {.val {quoted(census$labels[worst])}} is furthest off: it is due
-           {plain_number(round(quota[worst], 1))} of {length(indices)} rows, and has {counts[worst]}."
+           {plain_number(round(quota[worst], 1))} of {length(indices)} rows, and has
+           {counts[worst]}."
     ))
   } else if (length(absent) > 0L) {
     inform(c(
-      "{length(absent)} {?stratum is/strata are} too rare for a place among {length(indices)} rows.",
+      "{length(absent)} {?stratum is/strata are} too rare for a place among
+       {length(indices)} rows.",
       i = "Left out: {.val {utils::head(absent, 5)}}{if (length(absent) > 5L) ', and more'}."
     ))
   }

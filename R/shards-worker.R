@@ -77,7 +77,10 @@ solve_region <- function(task, job) {
   whole <- is.null(task$region)
   parts <- lapply(task$sources, function(source) {
     values <- reread_shard(source, job)$values
-    rows <- if (whole) seq_len(ncol(values)) else which(region_of(values, job$regions) == task$region)
+    rows <- seq_len(ncol(values))
+    if (!whole) {
+      rows <- which(region_of(values, job$regions) == task$region)
+    }
     list(
       shard = rep(source$place, length(rows)), indices = rows, values = values[, rows, drop = FALSE]
     )

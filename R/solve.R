@@ -18,8 +18,8 @@
 #'   usually the fastest by far, unless `lambda2` is so large that few distinct weights are left. It
 #'   can move 4,096 distinct weights at once.
 #' * `"stochastic"` replaces the Gram matrix by 256 fresh random features at each iteration, and
-#'   steps along a running mean of these gradients. Time and memory are linear in the rows. It needs the
-#'   energy, Gaussian, IMQ or Matern kernel on a table.
+#'   steps along a running mean of these gradients. Time and memory are linear in the rows. It
+#'   needs the energy, Gaussian, IMQ or Matern kernel on a table.
 #'
 #' For the first two, the residual is the largest entry of a proximal gradient step over its length.
 #' They stop at about `1e-9` and `1e-11` of the kernel's scale, or after 20,000 and 2,000
@@ -108,5 +108,7 @@ mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., si
 }
 
 check_start <- function(start, rows, cap) {
-  if (!is.null(start)) onto_simplex(check_weights(start, "start", rows) %||% rep(1 / rows, rows), cap)
+  if (!is.null(start)) {
+    onto_simplex(check_weights(start, "start", rows) %||% rep(1 / rows, rows), cap)
+  }
 }

@@ -170,8 +170,8 @@ stored_rows <- function(x, target) {
   if (length(dim(x)) == 2L && ncol(x) == rows && nrow(x) > 0L) {
     x <- apply(as.matrix(x), 1L, find_row, as.matrix(target))
   }
-  plain <- is.numeric(x) && !is.object(x) && length(dim(x)) < 2L
-  if (!plain || length(x) == 0L || !all(x %in% seq_len(rows))) {
+  plain <- all(is.numeric(x), !is.object(x), length(dim(x)) < 2L, length(x) > 0L)
+  if (!plain || !all(x %in% seq_len(rows))) {
     abort(c(
       "With a Gram matrix or distances as {.arg target}, {.arg x} must say which rows are meant.",
       i = "Give row numbers from 1 to {rows}, or those rows of the matrix."

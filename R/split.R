@@ -68,7 +68,9 @@ mmd_vfold <- function(data, v = 10, ..., cols = NULL, strata = NULL, groups = NU
   host <- new_host(job$control, "Making folds")
   fold <- fold_rows(job, v, host)
   inform_parts(fold, job)
-  splits <- lapply(seq_len(v), function(k) new_rsplit(fold != k, data, "vfold_split", !is.null(groups)))
+  splits <- lapply(seq_len(v), function(k) {
+    new_rsplit(fold != k, data, "vfold_split", !is.null(groups))
+  })
   ids <- sprintf("Fold%0*d", nchar(v), seq_len(v))
   named <- is.character(strata) && length(strata) == 1L
   # tune looks for a function named as the first class, so that must be one of rsample's. The second
@@ -174,7 +176,8 @@ fold_rows <- function(job, v, host) {
   fold <- ifelse(first, 1L, folds[1] + 1L)
   for (side in which(folds > 1L)) {
     part <- which(first == (side == 1L))
-    within <- fold_rows(sub_job(job, part), folds[side], host_part(host, ends[side], ends[side + 1L]))
+    side_host <- host_part(host, ends[side], ends[side + 1L])
+    within <- fold_rows(sub_job(job, part), folds[side], side_host)
     fold[part] <- fold[part] + within - 1L
   }
   fold
@@ -197,7 +200,9 @@ share_out_groups <- function(first, layout, units, folds) {
 sub_job <- function(job, rows) {
   rules <- lapply(job$rules, function(codes) {
     present <- unique(codes[rows])
-    if (!is.null(codes)) structure(match(codes[rows], present), labels = attr(codes, "labels")[present])
+    if (!is.null(codes)) {
+      structure(match(codes[rows], present), labels = attr(codes, "labels")[present])
+    }
   })
   new_job(sub_space(job$space, rows), NULL, rules, job$method, job$effort, job$control)
 }

@@ -8,7 +8,7 @@
 #' @section Column types:
 #' | Column | Read as |
 #' |---|---|
-#' | double, integer, logical, `integer64` | a number; integers above 2^53 are rounded, with a message |
+#' | double, integer, logical, `integer64` | a number; above 2^53, rounded with a message |
 #' | `Date`, `POSIXct`, `POSIXlt`, `difftime` | a number, in the column's own units |
 #' | ordered factor | the rank of its level, a number |
 #' | factor, character | a category, unless it holds ids, numbers or dates (see below) |

@@ -66,7 +66,11 @@ take_draws <- function(draws, source, rows) {
   kept <- !colnames(source$table) %in% ".log_weight"
   table <- take_rows(source$table, rows)
   if (!all(kept)) {
-    table <- if (is.matrix(table)) table[, kept, drop = FALSE] else `[[<-`(table, ".log_weight", value = NULL)
+    if (is.matrix(table)) {
+      table <- table[, kept, drop = FALSE]
+    } else {
+      table[[".log_weight"]] <- NULL
+    }
   }
   format <- intersect(class(draws), draws_formats)
   thinned <- if (inherits(draws, "draws_rvars")) {

@@ -29,7 +29,7 @@ stein_problem <- function(values, scores, n, weights, kernel, scale, control) {
   if (length(rows) < n) {
     abort(c(
       "{.arg n} must be at most the number of draws with a positive weight.",
-      x = "It is {n}, and there {?is/are} {length(rows)}."
+      x = "It is {n}, and there {cli::qty(length(rows))}{?is/are} {length(rows)}."
     ))
   }
   values <- values[, rows, drop = FALSE]
@@ -58,7 +58,9 @@ fit_bulk <- function(values, scores, control) {
   size <- min(max(100L, 10L * min(nrow(values), 40L)), length(sample) %/% 4L)
   for (pass in seq_len(if (size >= 10L) 3L else 0L)) {
     pilot <- stein_candidates(values, scores, size, frame, sqrt(nrow(values)))
-    found <- run_engine(pilot$space, pilot$request, "greedy", host = silent_host(control), scored = FALSE)
+    found <- run_engine(
+      pilot$space, pilot$request, "greedy", host = silent_host(control), scored = FALSE
+    )
     frame <- fit_whitening(values[, pilot$rows[found$indices], drop = FALSE])
   }
   frame
@@ -88,7 +90,9 @@ stein_candidates <- function(values, scores, n, frame, bandwidth) {
   }
   list(
     space = coordinate_space("stein", points[, rows, drop = FALSE], c(0, 0), new_kernel("stein")),
-    request = new_request(n, embedding = numeric(length(rows)), energy = 0, single_draw = mean(own[rows])),
+    request = new_request(
+      n, embedding = numeric(length(rows)), energy = 0, single_draw = mean(own[rows])
+    ),
     rows = rows
   )
 }

@@ -45,7 +45,8 @@
 #' @examples
 #' set.seed(1)
 #' # A chain for the standard normal that starts far away.
-#' chain <- cbind(theta = c(stats::filter(rnorm(2000, sd = sqrt(1 - 0.95^2)), 0.95, "r", init = 50)))
+#' noise <- rnorm(2000, sd = sqrt(1 - 0.95^2))
+#' chain <- cbind(theta = c(stats::filter(noise, 0.95, "recursive", init = 50)))
 #' c(mean(chain), mean(mmd_thin(chain, 20)))
 #'
 #' # The score leaves the burn-in out.
@@ -110,12 +111,14 @@ chain_problem <- function(values, n, weights, kernel, scale) {
   moved <- Reduce(`|`, lapply(seq_len(nrow(values)), function(d) diff(values[d, counted]) != 0))
   first <- which(c(TRUE, moved))
   repeats <- diff(c(first, length(counted) + 1L))
-  mass <- if (is.null(weights)) repeats / total else c(rowsum(weights[counted], cumsum(c(1L, moved))))
+  state <- cumsum(c(1L, moved))
+  mass <- if (is.null(weights)) repeats / total else c(rowsum(weights[counted], state))
   copies <- pmax(ceiling(n * mass - 1e-9), 1)
   rows <- counted[rep(first, copies) + (sequence(copies) - 1L) %% rep(repeats, copies)]
   weights <- check_weights(rep(mass / copies, copies), "weights", length(rows))
   points <- as_draw_points(values[, rows, drop = FALSE], weights, scale)
-  list(space = radial_space(points, kernel, weights), request = new_request(n, weights), rows = rows)
+  space <- radial_space(points, kernel, weights)
+  list(space = space, request = new_request(n, weights), rows = rows)
 }
 
 as_draw_points <- function(values, weights, scale) {

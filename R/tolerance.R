@@ -38,7 +38,8 @@ pick_within <- function(job, tolerance, host) {
   }
   best %||% abort_clash(
     c("tolerance", names(Filter(Negate(is.null), c(job["weights"], job$rules)))),
-    "The lowest MMD found is {signif(min(tried$mmd), 3)}, with n = {tried$n[which.min(tried$mmd)]}.",
+    "The lowest MMD found is {signif(min(tried$mmd), 3)}, with
+     n = {tried$n[which.min(tried$mmd)]}.",
     "Raise {.arg tolerance}, or loosen the rules."
   )
 }
@@ -64,13 +65,15 @@ next_size <- function(tried, tolerance, range) {
   mmd <- tried$mmd[order(tried$n)]
   first <- match(TRUE, mmd <= tolerance)
   if (is.na(first)) {
-    return(if (max(n) < range[2]) min(larger_size(n, mmd, tolerance), range[2]) else dip_size(n, mmd))
+    can_grow <- max(n) < range[2]
+    return(if (can_grow) min(larger_size(n, mmd, tolerance), range[2]) else dip_size(n, mmd))
   }
   if (first > 1L && n[first] > max(n[first - 1L] * size_step, n[first - 1L] + 1)) {
     return(size_between(n[first - 1:0], mmd[first - 1:0], tolerance))
   }
   # Sizes that suit the data's clusters or levels do better than their neighbours.
-  below <- if (n[first] <= 12) seq_len(n[first]) else n[first] - max(1, round(0.03 * n[first])) * 3:1
+  gap <- max(1, round(0.03 * n[first]))
+  below <- if (n[first] <= 12) seq_len(n[first]) else n[first] - gap * 3:1
   near <- vapply(below, function(size) any(abs(log(n / size)) < log(size_step) / 2), NA)
   below[!near & below >= range[1]][1]
 }
@@ -94,5 +97,8 @@ dip_size <- function(n, mmd) {
   at <- which.min(mmd)
   sides <- n[c(max(at - 1L, 1L), min(at + 1L, length(n)))]
   gaps <- abs(log(sides / n[at])) * (abs(sides - n[at]) > 1)
-  if (max(gaps) < log(1.05)) NA else size_between(sort(c(n[at], sides[which.max(gaps)])), c(1, 1), 1)
+  if (max(gaps) < log(1.05)) {
+    return(NA)
+  }
+  size_between(sort(c(n[at], sides[which.max(gaps)])), c(1, 1), 1)
 }

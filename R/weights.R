@@ -8,8 +8,8 @@
 #' counts. Useful values are near the squared MMD of the equally weighted rows over their number.
 #'
 #' The target enters only through its mean kernel value at each row of `x`, so the time is linear in
-#' the target's rows. The weights come from the Newton solver of [mmd_solve()], or past 4,096 rows of
-#' `x` from the gradient solver.
+#' the target's rows. The weights come from the Newton solver of [mmd_solve()], or past 4,096 rows
+#' of `x` from the gradient solver.
 #'
 #' @inheritParams mmd
 #' @param lambda2 A number, at least 0, in the units of the squared MMD.
@@ -49,7 +49,8 @@ best_weights <- function(space, embedding, lambda2, control, host) {
   found <- solve_relaxed(relaxed, settings, rep(1 / space$rows, space$rows), host)
   if (!has_converged(found, settings)) {
     inform(c(
-      "The weights are not yet the best: the solver stopped after {found$iterations} iteration{?s}.",
+      "The weights are not yet the best: the solver stopped after
+       {found$iterations} iteration{?s}.",
       i = "Raise {.arg max_iter} in {.fn mmd_control}."
     ))
   }

@@ -81,8 +81,8 @@ to 2,048 rows. An iteration takes time in proportion to the rows times the suppo
 usually the fastest by far, unless \code{lambda2} is so large that few distinct weights are left. It
 can move 4,096 distinct weights at once.
 \item \code{"stochastic"} replaces the Gram matrix by 256 fresh random features at each iteration, and
-steps along a running mean of these gradients. Time and memory are linear in the rows. It needs the
-energy, Gaussian, IMQ or Matern kernel on a table.
+steps along a running mean of these gradients. Time and memory are linear in the rows. It
+needs the energy, Gaussian, IMQ or Matern kernel on a table.
 }
 
 For the first two, the residual is the largest entry of a proximal gradient step over its length.

@@ -81,7 +81,8 @@ For such a target, cut the burn-in off yourself and thin without \code{score}.
 \examples{
 set.seed(1)
 # A chain for the standard normal that starts far away.
-chain <- cbind(theta = c(stats::filter(rnorm(2000, sd = sqrt(1 - 0.95^2)), 0.95, "r", init = 50)))
+noise <- rnorm(2000, sd = sqrt(1 - 0.95^2))
+chain <- cbind(theta = c(stats::filter(noise, 0.95, "recursive", init = 50)))
 c(mean(chain), mean(mmd_thin(chain, 20)))
 
 # The score leaves the burn-in out.

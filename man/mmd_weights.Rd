@@ -49,8 +49,8 @@ so the minimum is global.
 counts. Useful values are near the squared MMD of the equally weighted rows over their number.
 
 The target enters only through its mean kernel value at each row of \code{x}, so the time is linear in
-the target's rows. The weights come from the Newton solver of \code{\link[=mmd_solve]{mmd_solve()}}, or past 4,096 rows of
-\code{x} from the gradient solver.
+the target's rows. The weights come from the Newton solver of \code{\link[=mmd_solve]{mmd_solve()}}, or past 4,096 rows
+of \code{x} from the gradient solver.
 }
 \examples{
 chosen <- faithful[1:12, ]

@@ -15,7 +15,7 @@ columns, and whether numbers are stored as integers, do not change the result.
 \section{Column types}{
 \tabular{ll}{
    Column \tab Read as \cr
-   double, integer, logical, \code{integer64} \tab a number; integers above 2^53 are rounded, with a message \cr
+   double, integer, logical, \code{integer64} \tab a number; above 2^53, rounded with a message \cr
    \code{Date}, \code{POSIXct}, \code{POSIXlt}, \code{difftime} \tab a number, in the column's own units \cr
    ordered factor \tab the rank of its level, a number \cr
    factor, character \tab a category, unless it holds ids, numbers or dates (see below) \cr

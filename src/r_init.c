@@ -9,13 +9,8 @@ attribute_visible void R_init_mmdquant(DllInfo *dll);
 
 void R_init_mmdquant(DllInfo *dll) {
   const R_CallMethodDef *const tables[] = {
-      column_calls,
-      group_calls,
-      product_calls,
-      shard_calls,
-      solver_calls,
-      quantize_calls,
-      design_calls,
+      column_calls, group_calls,    product_calls, shard_calls,
+      solver_calls, quantize_calls, design_calls,
   };
   R_CallMethodDef all[MAX_CALLS + 1] = {CALL_END};
   size_t count = 0;

@@ -59,8 +59,8 @@ static size_t list_best(const scan *c, size_t member, size_t wanted, int *slots)
     for (size_t lane = 0; lane < simd->rough_lanes; lane++) {
       const size_t slot = segment_origin(c, segment) + rough_tag_of(lanes[lane]);
       if (lanes[lane] < worst && c->s->barred[slot] == 0) {
-        count = smaller(count + 1, wanted);
-        size_t rank = count - 1;
+        size_t rank = smaller(count, wanted - 1);
+        count = rank + 1;
         for (; rank > 0 && regrets[rank - 1] > lanes[lane]; rank--) {
           regrets[rank] = regrets[rank - 1];
           slots[rank] = slots[rank - 1];

@@ -9,7 +9,8 @@
 /* On Windows gcc misaligns the AVX registers that it spills (GCC bug 54412). */
 #if defined(__x86_64__) && !defined(_WIN32)
 #define SIMD_HAS_AVX 1
-#define ALIGNED _Alignas(64) /* for scratch on the stack: a vector across two cache lines is slow */
+/* For scratch on the stack: a vector across two cache lines is slow. */
+#define ALIGNED __attribute__((aligned(64)))
 #else
 #define ALIGNED
 #endif

@@ -66,7 +66,9 @@ iteration_cost <- function(kernel, rows) {
   x <- normal_table(rows, 10)
   seconds <- function(iterations) {
     control <- mmd_control(max_iter = iterations, tol = 0, features = 64)
-    solve_timed(x, 1, 1e-3 / rows^2, kernels[[kernel]], solver = "stochastic", control = control)$seconds
+    solve_timed(
+      x, 1, 1e-3 / rows^2, kernels[[kernel]], solver = "stochastic", control = control
+    )$seconds
   }
   more <- max(10, 2e6 / rows)
   each <- (seconds(1 + more) - seconds(1)) / more

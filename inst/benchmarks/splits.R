@@ -62,7 +62,9 @@ rule_sets <- function(x, n) {
   rules <- list(fixed = fixed, eligible = open, strata = x[, 2], groups = groups)
   c(
     list(none = list()), lapply(stats::setNames(nm = names(rules)), function(name) rules[name]),
-    list("100 strata" = list(strata = factor(groups %% 100)), "all but groups" = rules[1:3], all = rules)
+    list(
+      "100 strata" = list(strata = factor(groups %% 100)), "all but groups" = rules[1:3], all = rules
+    )
   )
 }
 

@@ -20,7 +20,9 @@ pima_target <- function() {
   ill <- MASS::Pima.tr$type == "Yes"
   fit <- stats::glm(ill ~ design - 1, family = "binomial")
   list(
-    density = function(x) sum(stats::plogis((2 * ill - 1) * design %*% x, log.p = TRUE)) - sum(x^2) / 50,
+    density = function(x) {
+      sum(stats::plogis((2 * ill - 1) * design %*% x, log.p = TRUE)) - sum(x^2) / 50
+    },
     score = function(x) crossprod(ill - stats::plogis(tcrossprod(design, x)), design) - x / 25,
     step = chol(stats::vcov(fit)) * 2.4 / sqrt(8), mode = unname(stats::coef(fit))
   )
@@ -68,7 +70,8 @@ stein_column <- function(x, score, i, bandwidth) {
 }
 
 stein_discrepancy <- function(x, score, bandwidth) {
-  sqrt(mean(vapply(seq_len(nrow(x)), stein_column, numeric(nrow(x)), x = x, score = score, bandwidth)))
+  gram <- vapply(seq_len(nrow(x)), stein_column, numeric(nrow(x)), x = x, score = score, bandwidth)
+  sqrt(mean(gram))
 }
 
 # Takes, one after another, the draw that lowers the discrepancy most. It may take a draw again.
@@ -83,7 +86,9 @@ greedy_stein <- function(x, score, bandwidth) {
 
 # All are scored by the kernel that greedy minimises: in the draws' own units, with their median
 # distance after the burn-in as the bandwidth. The default whitens, so it minimises another.
-stein_cases <- expand.grid(target = names(targets), start = c("mode", "far"), stringsAsFactors = FALSE)
+stein_cases <- expand.grid(
+  target = names(targets), start = c("mode", "far"), stringsAsFactors = FALSE
+)
 save_table(for_each_case(stein_cases, function(target, start) {
   law <- targets[[target]]
   median_of_seeds(seeds = 1, function() {
@@ -94,7 +99,9 @@ save_table(for_each_case(stein_cases, function(target, start) {
     height <- apply(chain, 1, law$density)
     burn_in <- which.max(height >= min(utils::tail(height, draws / 4))) - 1
     bandwidth <- stats::median(stats::dist(chain[seq(draws / 2, draws, 40), ]))
-    same <- timed(mmd_thin(chain, kept, score = score, kernel = kernel_imq(bandwidth), scale = FALSE))
+    same <- timed(
+      mmd_thin(chain, kept, score = score, kernel = kernel_imq(bandwidth), scale = FALSE)
+    )
     default <- timed(mmd_thin(chain, kept, score = score))
     rows <- list(
       same_kernel = attr(same$value, "indices"), default = attr(default$value, "indices"),

@@ -21,8 +21,8 @@ test_that("mmd_quantize() checks every argument", {
     weights = never_weights, scale = never_flags, effort = c(never_numbers, -1, 1001),
     control = list(NULL, list(threads = 1), 2)
   ))
-  expect_refusal(mmd_quantize(cars), "`n` must be given")
-  expect_refusal(mmd_quantize(), "`x` and `n` must be given")
+  expect_refusal(mmd_quantize(cars), "Either `n` or `tolerance` must be given")
+  expect_refusal(mmd_quantize(), "`x` must be given")
   edited <- mmd_control()
   edited$threads <- -1
   expect_refusal(mmd_quantize(cars, 2, control = edited), "`threads`")

@@ -18,7 +18,9 @@ test_that("the kernel between groups is its sum over their rows", {
   offset <- space_gram(space, 1L)[1] - 1
   sums <- sums + offset * tcrossprod(layout$sizes)
   expect_equal(group_gram(space, group_members(layout, 1:30)), sums)
-  expect_equal(group_gram(space, group_members(layout, 9:3), group_members(layout, 5:20)), sums[5:20, 9:3])
+  expect_equal(
+    group_gram(space, group_members(layout, 9:3), group_members(layout, 5:20)), sums[5:20, 9:3]
+  )
 })
 
 test_that("the size is as near n as any sum of groups", {
@@ -52,7 +54,9 @@ test_that("random rules with groups are kept, or the miss is reported", {
     if (is.null(try_problem(problem, effort = 0))) next
     said <- capture_messages(q <- do.call(mmd_quantize, c(problem, effort = 0)))
     expect_true(keeps_hard_rules(problem, q$indices), info = seed)
-    expect_identical(any(grepl("only roughly", said)), !keeps_strata(problem, q$indices), info = seed)
+    expect_identical(
+      any(grepl("only roughly", said)), !keeps_strata(problem, q$indices), info = seed
+    )
     expect_equal(q$mmd^2, energy_of_rows(plain_distances(problem$x), q$indices, problem$weights))
   }
 })

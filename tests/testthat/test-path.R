@@ -1,7 +1,9 @@
 path_gaps <- function(path, gram, target = 1 / nrow(gram)) {
   weights <- coef(path)
   vapply(seq_along(path$size), function(i) {
-    optimality_gap(weights[, i], gram, target, path$lambda1[i], path$lambda2[i], 1 / (path$n %||% 1))
+    optimality_gap(
+      weights[, i], gram, target, path$lambda1[i], path$lambda2[i], 1 / (path$n %||% 1)
+    )
   }, 0)
 }
 
@@ -15,7 +17,7 @@ test_that("every point of the path is optimal over all rows", {
       x, if (case$n > 1) case$n, if (case$smooth) kernel_gaussian(0.7) else kernel_energy(),
       size = 30, weights = target, scale = FALSE, control = mmd_control(ratio = case$ratio)
     )
-    gram <- plain_gram(x, if (case$smooth) 0.7)
+    gram <- solver_gram(x, if (case$smooth) 0.7)
     weights <- coef(path)
     expect_lt(max(path_gaps(path, gram, target)), 1e-8)
     expect_true(all(path$converged, diff(path$lambda1) > 0))
@@ -30,7 +32,7 @@ test_that("every point of the path is optimal over all rows", {
 test_that("each step is an event, and none lies between steps", {
   set.seed(2)
   x <- three_clusters(100)
-  gram <- plain_gram(x)
+  gram <- solver_gram(x)
   path <- mmd_path(x, size = 50)
   holds <- function(rows, lambda1) {
     system <- rbind(cbind(gram[rows, rows] - diag(lambda1, length(rows)), 1), c(rows * 0 + 1, 0))
@@ -39,7 +41,9 @@ test_that("each step is an event, and none lies between steps", {
       least_curvature(gram[rows, rows]) > lambda1
   }
   for (i in seq_along(path$size)[-1]) {
-    between <- seq(path$lambda1[i - 1], max(path$lambda1[i - 1], path$lambda1[i] * (1 - 5e-5)), length.out = 4)
+    between <- seq(
+      path$lambda1[i - 1], max(path$lambda1[i - 1], path$lambda1[i] * (1 - 5e-5)), length.out = 4
+    )
     expect_true(all(vapply(between, holds, NA, rows = path$support[[i - 1]])))
     expect_false(holds(path$support[[i - 1]], path$lambda1[i]))
   }
@@ -52,7 +56,7 @@ test_that("symmetric and tiny tables reach the end of the path", {
   set.seed(3)
   for (x in list(as.matrix(expand.grid(1:6, 1:6)), cbind(1:2), cbind(rep(1:3, 4)))) {
     path <- suppressMessages(mmd_path(x, scale = FALSE))
-    expect_lt(max(path_gaps(path, plain_gram(x))), 1e-8)
+    expect_lt(max(path_gaps(path, solver_gram(x))), 1e-8)
     expect_equal(path$size[length(path$size)], 1)
   }
   expect_equal(suppressMessages(coef(mmd_path(7))), matrix(1))
@@ -70,7 +74,7 @@ test_that("a given grid is honoured by every solver", {
     expect_equal(path$size[1:2], c(60, 60))
     expect_lt(path$size[4], 50)
   }
-  expect_lt(max(path_gaps(path, plain_gram(x))), 1e-8)
+  expect_lt(max(path_gaps(path, solver_gram(x))), 1e-8)
 })
 
 test_that("a first-order solver finds its own grid, and ends at n equal weights", {

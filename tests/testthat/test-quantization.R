@@ -31,7 +31,9 @@ test_that("summary compares the columns", {
   x <- mixed_table()
   q <- quiet_quantize(x, 10)
   s <- summary(q)
-  statistic <- function(table, f) unname(vapply(table[s$numbers$column], function(v) f(as.double(v)), 0))
+  statistic <- function(table, f) {
+    unname(vapply(table[s$numbers$column], function(v) f(as.double(v)), 0))
+  }
   spread <- function(v) sqrt(mean((v - mean(v, na.rm = TRUE))^2, na.rm = TRUE))
   expect_identical(s$numbers$column, c("size", "count", "day", "paid"))
   expect_equal(s$numbers$mean, statistic(x, function(v) mean(v, na.rm = TRUE)))
@@ -81,7 +83,9 @@ test_that("plot draws the chosen rows as asked, and changes no parameter", {
   q <- quiet_quantize(cars, 5)
   with_device({
     before <- par(no.readonly = TRUE)
-    expect_silent(plot(q, main = "Title", xlab = "Across", col = "green", xlim = c(0, 100), las = 1))
+    expect_silent(
+      plot(q, main = "Title", xlab = "Across", col = "green", xlim = c(0, 100), las = 1)
+    )
     expect_identical(unname(drawn("C_title")[[1]][c(1, 3, 4)]), list("Title", "Across", "dist"))
     marks <- utils::tail(drawn("C_plotXY"), 1)[[1]]
     expect_identical(unname(marks[[1]][c("x", "y")]), unname(as.list(q$points)))

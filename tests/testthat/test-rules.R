@@ -31,7 +31,9 @@ test_that("larger random problems keep every rule, by every method", {
     if (is.null(q)) next
     solved <- solved + 1
     expect_length(q$indices, problem$n)
-    expect_true(keeps_hard_rules(problem, q$indices) && keeps_strata(problem, q$indices), info = seed)
+    expect_true(
+      keeps_hard_rules(problem, q$indices) && keeps_strata(problem, q$indices), info = seed
+    )
     expect_equal(q$mmd^2, energy_of_rows(plain_distances(problem$x), q$indices, problem$weights))
   }
   expect_gt(solved, 20)
@@ -71,7 +73,8 @@ test_that("rules may be given as names, vectors, flags or row numbers", {
   }
   expected <- pick(strata = "Species", fixed = c(3, 60), eligible = 1:140)
   typed <- paste0(ifelse(1:150 %% 2 == 0, toupper(iris$Species), as.character(iris$Species)), " ")
-  for (strata in list(typed, as.integer(iris$Species), factor(iris$Species, c("x", levels(iris$Species)[3:1])))) {
+  reversed <- factor(iris$Species, c("x", levels(iris$Species)[3:1]))
+  for (strata in list(typed, as.integer(iris$Species), reversed)) {
     expect_identical(pick(strata = strata, fixed = c(60, 3, 3), eligible = 1:150 <= 140), expected)
   }
   expect_message(mmd_quantize(iris, 9, strata = typed), "differ only by case")
@@ -105,7 +108,9 @@ test_that("a clash names the rules that cause it", {
   clash <- function(names, ...) {
     error <- expect_error(mmd_quantize(1:12, ...), class = "mmdquant_error_rules")
     heading <- sub("cannot be met.*", "", conditionMessage(error))
-    expect_setequal(regmatches(heading, gregexpr("(?<=`)\\w+(?=`)", heading, perl = TRUE))[[1]], names)
+    expect_setequal(
+      regmatches(heading, gregexpr("(?<=`)\\w+(?=`)", heading, perl = TRUE))[[1]], names
+    )
   }
   halves <- rep(c("a", "b"), each = 6)
   thirds <- rep(1:3, each = 4)

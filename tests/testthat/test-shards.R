@@ -80,7 +80,9 @@ test_that("rows keep their types when shards disagree on them", {
   grades <- c("low", "mid", "high")
   shards <- list(
     data.frame(day = NA, grade = ordered("high"), size = 1:2, town = factor("Lyon")),
-    data.frame(day = as.Date("2024-01-01"), grade = ordered(grades, grades), size = 0.5, town = "Rome")
+    data.frame(
+      day = as.Date("2024-01-01"), grade = ordered(grades, grades), size = 0.5, town = "Rome"
+    )
   )
   expect_identical(quiet_shards(shards, 5)$points, data.frame(
     day = as.Date("2024-01-01") + c(NA, NA, 0, 0, 0), grade = ordered(grades[c(3, 3, 1:3)], grades),
@@ -146,7 +148,9 @@ test_that("workers give the same result as this process, which reads nothing", {
   # A function that a user writes at the console finds its variables in the global environment.
   withr::defer(rm("shard_maker", "parent_process", envir = globalenv()))
   list2env(list(shard_maker = make, parent_process = Sys.getpid()), globalenv())
-  elsewhere <- eval(quote(function(i) if (Sys.getpid() != parent_process) shard_maker(i)), globalenv())
+  elsewhere <- eval(
+    quote(function(i) if (Sys.getpid() != parent_process) shard_maker(i)), globalenv()
+  )
   expect_identical(lapply(routes, run, elsewhere), here)
 })
 
@@ -155,6 +159,10 @@ test_that("on workers, an unreadable shard and a death name the shard", {
   unreadable <- function(i) if (i == 3) stop("no {such} file") else datasets::cars
   fatal <- function(i) if (i == 2) quit("no") else datasets::cars
   environment(unreadable) <- environment(fatal) <- baseenv()
-  expect_error(quiet_shards(1:3, 2, read = unreadable), "shard 3.*\\{such\\}", class = "mmdquant_error_shard")
-  expect_error(quiet_shards(1:4, 2, read = fatal), "worker for shard 2", class = "mmdquant_error_shard")
+  expect_error(
+    quiet_shards(1:3, 2, read = unreadable), "shard 3.*\\{such\\}", class = "mmdquant_error_shard"
+  )
+  expect_error(
+    quiet_shards(1:4, 2, read = fatal), "worker for shard 2", class = "mmdquant_error_shard"
+  )
 })

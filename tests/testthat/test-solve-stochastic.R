@@ -27,8 +27,11 @@ test_that("with default settings it approaches the exact solution", {
   set.seed(2)
   x <- matrix(rnorm(120), 40)
   target <- prop.table(rexp(40))
-  for (kernel in list(kernel_energy(), kernel_gaussian(0.7), kernel_matern(1, 1.5), kernel_imq(0.5))) {
-    run <- function(...) quiet_solve(x, 0.005, 2e-5, kernel, cap = 0.05, weights = target, ...)$weights
+  kernels <- list(kernel_energy(), kernel_gaussian(0.7), kernel_matern(1, 1.5), kernel_imq(0.5))
+  for (kernel in kernels) {
+    run <- function(...) {
+      quiet_solve(x, 0.005, 2e-5, kernel, cap = 0.05, weights = target, ...)$weights
+    }
     exact <- run()
     gap <- function(...) sum(abs(run(solver = "stochastic", ...) - exact))
     expect_lt(gap(), 0.01)
@@ -53,7 +56,9 @@ test_that("on a large table the objective is an estimate", {
   set.seed(3)
   x <- three_clusters(newton_limit + 1)
   start <- as.double(x[, 1] > 0)
-  fit <- mmd_solve(x, 0.1, start = start, solver = "stochastic", control = mmd_control(max_iter = 1))
+  fit <- mmd_solve(
+    x, 0.1, start = start, solver = "stochastic", control = mmd_control(max_iter = 1)
+  )
   expect_gt(fit$mmd_se, 0)
   expect_lt(abs(fit$mmd - mmd(x, x, weights = fit$weights)), 4 * fit$mmd_se)
 })

@@ -6,7 +6,7 @@ test_that("the exact solvers agree with quadprog on convex problems", {
     target <- prop.table(rexp(10))
     bandwidth <- if (case %% 2 == 0) 1
     kernel <- if (is.null(bandwidth)) kernel_energy() else kernel_gaussian(bandwidth)
-    gram <- plain_gram(x, bandwidth)
+    gram <- solver_gram(x, bandwidth)
     lambda1 <- runif(1, 0, 0.9) * least_curvature(gram)
     lambda2 <- if (case > 4) 10^runif(1, -3.5, -2) else 0
     cap <- if (case %% 4 < 2) 0.16 else 1
@@ -26,13 +26,15 @@ test_that("the exact solvers agree with quadprog on convex problems", {
 
 test_that("Newton ends at a local minimum, with duplicates, singular kernels, caps and ties", {
   set.seed(2)
-  cases <- expand.grid(smooth = 0:1, lambda1 = c(0, 0.01, 0.3), lambda2 = c(0, 1e-6), cap = c(1, 0.05))
+  cases <- expand.grid(
+    smooth = 0:1, lambda1 = c(0, 0.01, 0.3), lambda2 = c(0, 1e-6), cap = c(1, 0.05)
+  )
   for (case in split(cases, seq_len(nrow(cases)))) {
     x <- three_clusters(80)[c(1:80, 1:20), ]
     target <- prop.table(rexp(100))
     bandwidth <- if (case$smooth) 2
     kernel <- if (case$smooth) kernel_gaussian(2) else kernel_energy()
-    gram <- plain_gram(x, bandwidth)
+    gram <- solver_gram(x, bandwidth)
     fit <- quiet_solve(
       x, case$lambda1, case$lambda2, kernel,
       cap = case$cap, solver = "newton", weights = target, scale = FALSE
@@ -55,7 +57,7 @@ test_that("equal weights hold the gradient solver, but not Newton or the default
   expect_lt(sum(mmd_solve(x, 0.2, start = rep(1, 128), solver = "newton")$weights > 0), 80)
   fit <- mmd_solve(x, 0.2)
   expect_lt(sum(fit$weights > 0), 80)
-  expect_lt(optimality_gap(fit$weights, plain_gram(x), 1 / 128, 0.2), 1e-7)
+  expect_lt(optimality_gap(fit$weights, solver_gram(x), 1 / 128, 0.2), 1e-7)
 })
 
 test_that("a tiny lambda2 does not trap the exact solvers at equal weights", {
@@ -70,7 +72,7 @@ test_that("a tiny lambda2 does not trap the exact solvers at equal weights", {
 test_that("the message marks the convex range exactly", {
   set.seed(4)
   x <- 1000 * three_clusters(60)
-  edge <- least_curvature(plain_gram(x))
+  edge <- least_curvature(solver_gram(x))
   for (solver in c("gradient", "newton", "stochastic")) {
     expect_message(fit <- mmd_solve(x, 0.999 * edge, solver = solver, scale = FALSE), "convex")
     expect_equal(fit$weights, rep(1 / 60, 60))
@@ -103,7 +105,7 @@ test_that("penalties, tolerances and results are in the user's units", {
 test_that("a table too large for a stored Gram matrix is solved over all rows", {
   set.seed(6)
   x <- three_clusters(stored_gram_rows + 52)
-  gram <- plain_gram(x)
+  gram <- solver_gram(x)
   for (solver in c("gradient", "newton")) {
     fit <- mmd_solve(x, 0.5, solver = solver, control = mmd_control(tol = 1e-7))
     expect_lt(optimality_gap(fit$weights, gram, 1 / nrow(x), 0.5), 1e-6)
@@ -141,7 +143,9 @@ test_that("the seed fixes the result on any number of threads", {
   for (solver in c("gradient", "newton", "stochastic")) {
     fits <- lapply(1:2, function(threads) {
       set.seed(9)
-      mmd_solve(quakes, 0.6, solver = solver, control = mmd_control(threads = threads, max_iter = 20))
+      mmd_solve(
+        quakes, 0.6, solver = solver, control = mmd_control(threads = threads, max_iter = 20)
+      )
     })
     expect_identical(fits[[1]], fits[[2]])
   }

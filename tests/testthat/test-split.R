@@ -84,7 +84,8 @@ test_that("only the columns in cols count, and never the one that holds the grou
 test_that("tibbles and data.tables keep their class, and give the same rows", {
   skip_if_not_installed("data.table")
   data <- mixed_table()
-  splits <- lapply(list(data, tibble::as_tibble(data), data.table::as.data.table(data)), function(x) {
+  tables <- list(data, tibble::as_tibble(data), data.table::as.data.table(data))
+  splits <- lapply(tables, function(x) {
     set.seed(1)
     split <- quietly(mmd_split(x, strata = "town", cols = 2:6))
     expect_identical(class(rsample::training(split)), class(x))

@@ -82,7 +82,9 @@ test_that("type style splits no level and hides no number", {
   same <- c("d'Or 1", "d\u2019Or\u00a0 1", "\uff44'Or \uff11", "\ufeffd'O\u200br 1")
   expect_message(points <- as_points(c(same, "b", "b")), "Merged levels")
   expect_identical(points$values, t(c(0, 0, 0, 0, 1, 1)))
-  expect_identical(quiet_points(c("\u22122", "\uff11\uff0e\uff15", "4"))[1], as_points(c(-2, 1.5, 4))[1])
+  expect_identical(
+    quiet_points(c("\u22122", "\uff11\uff0e\uff15", "4"))[1], as_points(c(-2, 1.5, 4))[1]
+  )
 })
 
 test_that("levels that only look alike stay apart, with a message", {

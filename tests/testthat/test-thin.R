@@ -40,7 +40,9 @@ test_that("every posterior format comes back as it came, with the draws' positio
     expect_identical(posterior::variables(thinned), posterior::variables(given))
     expect_identical(attr(thinned, "indices"), expected)
     sources <- cbind(attr(thinned, "iteration"), attr(thinned, "chain"), 2)
-    expect_equal(posterior::extract_variable(thinned, "tau"), unclass(draws)[sources], ignore_attr = TRUE)
+    expect_equal(
+      posterior::extract_variable(thinned, "tau"), unclass(draws)[sources], ignore_attr = TRUE
+    )
     weighted <- mmd_thin(posterior::weight_draws(given, rep(1:0, 200)), 20, effort = 0)
     expect_null(stats::weights(weighted))
     expect_true(all(attr(weighted, "indices") %% 2 == 1))

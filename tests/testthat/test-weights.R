@@ -8,7 +8,7 @@ test_that("the weights match quadprog", {
     for (lambda2 in c(0, 1e-3)) {
       rows <- seq_len(if (lambda2 > 0) 10 else 50)
       x <- matrix(rnorm(2 * length(rows), sd = 1.5), ncol = 2)
-      gram <- plain_gram(rbind(x, target), bandwidth)
+      gram <- solver_gram(rbind(x, target), bandwidth)
       truth <- quadprog_weights(gram[rows, rows], gram[rows, -rows] %*% mass, lambda2)
       w <- mmd_weights(x, target, kernel, lambda2 = lambda2, target_weights = mass, scale = FALSE)
       expect_feasible(w)
