@@ -14,7 +14,7 @@ latin_design <- function(job, host) {
     ranks <- pair_columns(held, places, job$kernel, law, plan, host_part(host, 0, 0.9))
     space <- product_space(cbind(held, by_ranks(places, ranks)), job$kernel)
     # Moving within the middle of its cell, a run cannot come close to the next in any factor.
-    room <- if (target$kind == "uniform") getOption("room", 0.25) / job$n else 0
+    room <- if (target$kind == "uniform") 0.25 / job$n else 0
     walls <- list(lower = space$values[, new] - room, upper = space$values[, new] + room)
     c(move_downhill(space, new, law, walls, plan$steps * (room > 0), host_part(host, 0.9, 1)), list(ranks = ranks))
   })
@@ -57,14 +57,14 @@ pair_columns <- function(held, places, kernel, law, plan, host) {
 }
 
 latin_plan <- function(n, seats, dims, effort) {
-  swaps <- getOption("sw", 16) * seats
+  swaps <- 16 * seats
   round_work <- dims * (swaps * (25 + n / 4) + 2 * n^2)
   rounds <- max(4, 6e8 * (effort + 0.03) / round_work)
-  enough <- getOption("enough", 2000) * sqrt(effort + 0.03)
+  enough <- 2000 * sqrt(effort + 0.03)
   starts <- clamp(floor(rounds / enough), 1, ceiling(seats * dims / 4 * (effort + 0.03)))
   list(
-    starts = starts, rounds = ceiling(min(rounds / starts, 2 * enough)), swaps = swaps, hot = getOption("hot", 0.1),
-    cold = getOption("cold", 0.01), steps = floor(min(40, 1e8 * (effort + 0.1) / (n^2 * dims)))
+    starts = starts, rounds = ceiling(min(rounds / starts, 2 * enough)), swaps = swaps, hot = 0.1,
+    cold = 0.01, steps = floor(min(40, 1e8 * (effort + 0.1) / (n^2 * dims)))
   )
 }
 

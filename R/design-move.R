@@ -17,7 +17,7 @@ move_downhill <- function(space, new, law, walls, steps, host) {
   velocity <- failures <- 0
   for (step in seq_len(steps)) {
     from <- now$values[, new, drop = FALSE]
-    to <- keep_inside(from, from + getOption("mom", 0.9) * velocity - rate * scales * now$gradient, walls)
+    to <- keep_inside(from, from + 0.9 * velocity - rate * scales * now$gradient, walls)
     values <- now$values
     values[, new] <- to
     tried <- assess(values)

@@ -65,12 +65,13 @@ static latin latin_create(const runtime *rt, const latin_problem *p) {
   const size_t stride = whole_tiles(runs) + 8;
   latin s = {.runs = runs,
              .stride = stride,
-             .columns = ZEROS(rt, double, dims * stride),
-             .pulls = ZEROS(rt, double, dims * stride),
-             .rest = ALLOCATE(rt, double, runs * stride),
-             .rest_pull = ALLOCATE(rt, double, runs),
-             .factor = ALLOCATE(rt, double *, runs),
-             .own = ALLOCATE(rt, double, runs)};
+             .columns =
+                 ZEROS(rt, double, dims * stride),
+                       .pulls = ZEROS(rt, double, dims * stride),
+                                      .rest = ALLOCATE(rt, double, runs * stride),
+                                          .rest_pull = ALLOCATE(rt, double, runs),
+                                              .factor = ALLOCATE(rt, double *, runs),
+                                                                 .own = ALLOCATE(rt, double, runs)};
   double *const factors = ALLOCATE(rt, double, runs * stride);
   for (size_t i = 0; i < runs; i++) {
     s.factor[i] = factors + i * stride;
@@ -103,7 +104,8 @@ static double swap_change(const latin *s, size_t a, size_t b) {
   const double *const rb = s->rest + b * s->stride;
   const double *const fa = s->factor[a];
   const double *const fb = s->factor[b];
-  const double all = simd->dot(ra, fb, s->runs) + simd->dot(rb, fa, s->runs) - s->own[a] - s->own[b];
+  const double all =
+      simd->dot(ra, fb, s->runs) + simd->dot(rb, fa, s->runs) - s->own[a] - s->own[b];
   const double pair = (ra[a] - rb[a]) * (fb[a] - fa[a]) + (ra[b] - rb[b]) * (fb[b] - fa[b]);
   const double pull = (s->rest_pull[a] - s->rest_pull[b]) * (s->pull[b] - s->pull[a]);
   return 2 * (all - pair - (double)s->runs * pull) + (ra[a] - rb[b]) * (fb[b] - fa[a]);

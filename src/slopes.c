@@ -61,7 +61,8 @@ static void add_radial(const slope_job *job, const double *point, size_t from, s
   radial_slopes(k, values, slopes);
   const double total = simd->dot(slopes, job->ones, width);
   for (size_t d = 0; d < k->dims - k->coded; d++) {
-    gradient[d] += point[d] * total - simd->dot(slopes, job->columns + d * job->stride + from, width);
+    gradient[d] +=
+        point[d] * total - simd->dot(slopes, job->columns + d * job->stride + from, width);
   }
 }
 
@@ -114,7 +115,8 @@ static void slope_task(void *shared, size_t group, size_t thread) {
       const double *const values = block + i * SPAN;
       double *const gradient = job->gradients + (first + i) * k->dims;
       job->values[first + i] += simd->dot(values, job->ones, width);
-      (kernel_is_radial(k) ? add_radial : add_factors)(job, points[i], from, width, values, gradient);
+      (kernel_is_radial(k) ? add_radial : add_factors)(job, points[i], from, width, values,
+                                                       gradient);
     }
   }
 }
