@@ -104,12 +104,8 @@ for_each_case <- function(cases, run) {
 }
 
 save_table <- function(table, name) {
-<<<<<<< HEAD
   is_fractional <- function(column) is.double(column) && any(column %% 1 != 0, na.rm = TRUE)
   fractional <- vapply(table, is_fractional, NA)
-=======
-  fractional <- vapply(table, function(v) is.double(v) && any(v %% 1 != 0, na.rm = TRUE), NA)
->>>>>>> 97ab278 (Bring the code within the lint rules, and mend the core tests)
   table[fractional] <- lapply(table[fractional], signif, 4)
   print(table, row.names = FALSE)
   utils::write.csv(table, file.path("results", paste0(name, ".csv")), row.names = FALSE)
