@@ -86,7 +86,7 @@ check_tarball() {
   touch "$empty/src/contrib/PACKAGES"
   Rscript -e 'saveRDS(cbind(Package = "none", Maintainer = "none"), commandArgs(TRUE))' \
     "$empty/web/packages/packages.rds"
-  echo "options(repos = setNames(rep('file://$empty', 4), c('CRAN', 'BioCsoft', 'BioCann', 'BioCexp')))" \
+  echo "options(repos = stats::setNames(rep('file://$empty', 4), c('CRAN', 'BioCsoft', 'BioCann', 'BioCexp')))" \
     >"$scratch/Rprofile"
   R_PROFILE_USER="$scratch/Rprofile" R_CRAN_WEB="file://$empty" R_RD4PDF=times,hyper \
     _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false _R_CHECK_TESTS_NLINES_=0 \

@@ -36,18 +36,15 @@ design_criteria <- function(x, target) {
   runs <- target_runs(x, target, "x")
   sample <- draw_target(target, 2^15, least = 1024)
   on_cube <- target$kind %in% c("uniform", "marginals")
-  bound <- if (on_cube) {
-    bind_target(target, kernel_discrepancy(), runs, sample, TRUE, "x")
-  } else {
-    bind_target(target, kernel_energy(), runs, sample, TRUE, "x")
-  }
-  continuous <- continuous_factors(target, sample)[bound$axes$column]
+  kernel <- if (on_cube) kernel_discrepancy() else kernel_energy()
+  bound <- bind_target(target, kernel, runs, sample, TRUE, "x")
+  continuous <- which(continuous_factors(target, sample)[bound$axes$column])
   c(
     mmd = as.vector(mmd(runs, target)),
     discrepancy = if (on_cube) as.vector(mmd(runs, target, kernel_discrepancy())),
     minimax = largest_hole(bound, target),
     maximin = min(nearest_distances(bound$space, bound$run_rows)),
-    maxpro = projection_criterion(bound$space$values[which(continuous), bound$run_rows, drop = FALSE]),
+    maxpro = projection_criterion(bound$space$values[continuous, bound$run_rows, drop = FALSE]),
     margin = max(apply(bound$space$values, 1L, function(values) {
       distribution_gap(values[bound$run_rows], values[bound$sample_rows])
     }))
@@ -91,5 +88,6 @@ projection_criterion <- function(values) {
 
 distribution_gap <- function(values, reference) {
   at <- c(values, reference)
-  max(abs(findInterval(at, sort(values)) / length(values) - findInterval(at, sort(reference)) / length(reference)))
+  share_below <- function(x) findInterval(at, sort(x)) / length(x)
+  max(abs(share_below(values) - share_below(reference)))
 }

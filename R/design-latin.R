@@ -16,7 +16,8 @@ latin_design <- function(job, host) {
     # Moving within the middle of its cell, a run cannot come close to the next in any factor.
     room <- if (target$kind == "uniform") 0.25 / job$n else 0
     walls <- list(lower = space$values[, new] - room, upper = space$values[, new] + room)
-    c(move_downhill(space, new, law, walls, plan$steps * (room > 0), host_part(host, 0.9, 1)), list(ranks = ranks))
+    moved <- move_downhill(space, new, law, walls, plan$steps * (room > 0), host_part(host, 0.9, 1))
+    c(moved, list(ranks = ranks))
   })
   runs <- if (target$kind == "uniform") {
     from_unit(target, t(best$space$values[, new, drop = FALSE]))
@@ -50,7 +51,8 @@ pair_columns <- function(held, places, kernel, law, plan, host) {
   holders <- column_orders(sobol_points(ncol(places), nrow(places)))
   if (min(dim(places)) > 1L) {
     space <- product_space(cbind(held, by_ranks(places, column_orders(holders))), kernel)
-    plan <- c(plan, list(embedding = cube_factors(kernel$factors, space$values), energy = law$energy))
+    plan$embedding <- cube_factors(kernel$factors, space$values)
+    plan$energy <- law$energy
     holders <- .Call(C_anneal_columns, space, plan, holders + ncol(held) - 1L, new_seed(), host)
   }
   column_orders(holders)

@@ -39,7 +39,8 @@ plot.mmd_design <- function(x, ..., col = "#0B5394", pch = 19) {
   }
   domain <- attr(x, "domain")
   axes <- lapply(names(x), function(name) plot_axis(x[[name]], domain[[name]], NROW(domain)))
-  places <- matrix(unlist(lapply(axes, `[[`, "at")), ncol = ncol(x), dimnames = list(NULL, names(x)))
+  places <- do.call(cbind, lapply(axes, `[[`, "at"))
+  colnames(places) <- names(x)
   is_run <- seq_len(nrow(places)) <= nrow(x)
   panel <- function(x, y, ...) {
     graphics::points(x[!is_run], y[!is_run], col = "grey85", pch = 16, cex = 0.9)
@@ -53,8 +54,8 @@ plot.mmd_design <- function(x, ..., col = "#0B5394", pch = 19) {
   invisible(x)
 }
 
-# Where the runs and then the domain's points lie on one axis, and its `ticks` and `labels`. A column
-# that was added to the design has no domain.
+# Where the runs and then the domain's points lie on one axis, and its `ticks` and `labels`. A
+# column that was added to the design has no domain.
 plot_axis <- function(runs, domain, size) {
   if (is.null(domain) || is.numeric(runs) != is.numeric(domain)) {
     domain <- runs[rep(NA_integer_, size)]
@@ -62,13 +63,14 @@ plot_axis <- function(runs, domain, size) {
   if (!is.numeric(runs)) {
     labels <- union(levels(as.factor(domain)), levels(as.factor(runs)))
     band <- (seq_len(size) * sqrt(2)) %% 1 / 2 - 1 / 4
-    at <- match(c(as.character(runs), as.character(domain)), labels) + c(numeric(length(runs)), band)
+    at <- c(match(as.character(runs), labels), match(as.character(domain), labels) + band)
     return(list(at = at, ticks = seq_along(labels), labels = labels))
   }
   at <- c(runs, domain)
-  logged <- suits_logarithm(domain)&& all(runs > 0, na.rm = TRUE)
+  logged <- suits_logarithm(domain) && all(runs > 0, na.rm = TRUE)
   at <- if (logged) log10(at) else at
-  ticks <- if (logged) grDevices::axisTicks(range(at, finite = TRUE), TRUE, nint = 4) else pretty(at)
+  ends <- range(at, finite = TRUE)
+  ticks <- if (logged) grDevices::axisTicks(ends, TRUE, nint = 4) else pretty(ends)
   list(at = at, ticks = if (logged) log10(ticks) else ticks, labels = vapply(ticks, format, ""))
 }
 
@@ -98,7 +100,10 @@ plot_single <- function(places, axes, panel, is_run, ..., xlab = colnames(places
     height <- c(runs, 1 + (seq_len(sum(!is_run)) * sqrt(3)) %% 1 * (length(runs) - 1))
     axes[[2]] <- list(at = height, ticks = pretty(runs), labels = TRUE)
   }
-  graphics::plot(axes[[1]]$at, axes[[2]]$at, type = "n", xaxt = "n", yaxt = "n", xlab = xlab, ylab = ylab, ...)
+  graphics::plot(
+    axes[[1]]$at, axes[[2]]$at,
+    type = "n", xaxt = "n", yaxt = "n", xlab = xlab, ylab = ylab, ...
+  )
   panel(axes[[1]]$at, axes[[2]]$at)
   draw_axis(1L, axes[[1]])
   draw_axis(2L, axes[[2]])

@@ -2,17 +2,18 @@
 
 # Gradient steps with momentum on the rows `new` of a space. The step grows while the MMD falls, and
 # halves, with the momentum lost, when it does not. `walls` has `lower` and `upper` bounds, and may
-# have `movable`, a flag for each coordinate, and `allows(points, runs)`, a flag for each column. Returns
-# the `space` and its `score`, the squared MMD less the law's energy.
+# have `movable`, a flag for each coordinate, and `allows(points, runs)`, a flag for each column.
+# Returns the `space` and its `score`, the squared MMD less the law's energy.
 move_downhill <- function(space, new, law, walls, steps, host) {
   assess <- function(values) {
     own <- sample_law(with_values(space, values), host)$embed(values, TRUE)
     pull <- law$embed(values, steps > 0)
-    gradient <- if (steps > 0) matrix(own$gradient - pull$gradient, nrow(values))[, new, drop = FALSE]
-    list(values = values, score = mean(own$value - 2 * pull$value), gradient = gradient)
+    slope <- if (steps > 0) matrix(own$gradient - pull$gradient, nrow(values))[, new, drop = FALSE]
+    list(values = values, score = mean(own$value - 2 * pull$value), gradient = slope)
   }
   now <- assess(space$values)
-  scales <- if (steps > 0) outer(walls$movable %||% rep(TRUE, nrow(now$values)), spacing(space)[new])
+  movable <- walls$movable %||% rep(TRUE, nrow(now$values))
+  scales <- if (steps > 0) outer(movable, spacing(space)[new])
   rate <- 0.05 * max(scales, 0) / max(abs(scales * now$gradient), 1e-300)
   velocity <- failures <- 0
   for (step in seq_len(steps)) {
@@ -34,7 +35,7 @@ move_downhill <- function(space, new, law, walls, steps, host) {
   list(space = with_values(space, now$values), score = now$score)
 }
 
-# The MMD curves in inverse proportion to the distance between neighbours, so steps are scaled by it.
+# The MMD curves in inverse proportion to the distance between neighbours, which so scales steps.
 spacing <- function(space) {
   gaps <- nearest_distances(space, seq_len(space$rows))
   usable <- gaps > 0 & is.finite(gaps)
@@ -69,7 +70,8 @@ keep_inside <- function(from, to, walls, tries = 16L, rounds = 3L) {
     noise <- walls$movable * matrix(stats::rnorm(length(step)), nrow(step))
     noise <- noise * rep(sqrt(colSums(step^2) / colSums(noise^2)), each = nrow(step))
     reach <- rep(c(0, 0.6^((seq_len(tries) - 1L) %/% 4L)), each = length(goal))
-    places <- clamp(best[, owner, drop = FALSE] + reach * (step + noise) / 2, walls$lower, walls$upper)
+    places <- best[, owner, drop = FALSE] + reach * (step + noise) / 2
+    places <- clamp(places, walls$lower, walls$upper)
     miss <- colSums((places - goal[, owner, drop = FALSE])^2)
     miss[!walls$allows(places, blocked[owner]) & seq_along(owner) > length(blocked)] <- Inf
     nearest <- max.col(-matrix(miss, length(blocked)), "first")

@@ -4,7 +4,8 @@ selected_design <- function(job, host) {
   plan <- selection_plan(job)
   sample <- draw_target(
     job$target, plan$rows,
-    least = min(plan$rows, max(1024, 8 * job$n)), patience = plan$patience, host = host_part(host, 0, 0.1)
+    least = min(plan$rows, max(1024, 8 * job$n)), patience = plan$patience,
+    host = host_part(host, 0, 0.1)
   )
   bound <- bind_target(job$target, job$kernel, job$fixed, sample, job$scale, "fixed")
   bound <- c(bound, embed_sample(bound, host_part(host, 0.1, 0.3)))
@@ -81,26 +82,32 @@ select_and_move <- function(job, plan, sample, bound, movable, host) {
   points <- bound$space$values[, bound$sample_rows, drop = FALSE]
   law <- bound$law %||% sample_law(with_values(bound$space, points), host)
   ranges <- factor_ranges(job$target, sample, bound$axes$column, movable)
-  candidates <- sample_part(bound, seq_len(min(plan$candidates, nrow(sample))))
+  walls <- lapply(ranges, function(ends) (ends - bound$axes$centre) / bound$axes$spread)
+  walls$movable <- movable
+  pool <- sample_part(bound, seq_len(min(plan$candidates, nrow(sample))))
   new <- length(bound$run_rows) + seq_len(job$seats)
-  step_work <- job$n * (law$work + sample_law(candidates$space, host)$work * job$n / candidates$space$rows) + 3e5
+  pair <- sample_law(pool$space, host)$work / pool$space$rows
+  step_work <- job$n * (law$work + job$n * pair) + 3e5
   steps <- ceiling(clamp(plan$work / step_work, plan$steps / 5, plan$steps))
   starts <- max(1, floor(plan$work / (steps * step_work + 2e6 * job$n)))
   job$effort <- min(job$effort, 1)
   best <- best_of(starts, host, function(host) {
-    rows <- pick_runs(job, candidates$space, candidates$embedding, bound$energy, "prox", host_part(host, 0, 0.3))
+    picking <- host_part(host, 0, 0.3)
+    rows <- pick_runs(job, pool$space, pool$embedding, bound$energy, "prox", picking)
     start <- take_runs(sample, rows)
-    walls <- lapply(ranges, function(ends) (ends - bound$axes$centre) / bound$axes$spread)
-    walls$movable <- movable
+    decode <- function(values, runs = seq_along(rows)) {
+      place_runs(take_runs(start, runs), values, bound$axes, movable, ranges)
+    }
     if (!is.null(job$target$constraint)) {
       walls$allows <- function(values, runs) is_allowed(job$target, decode(values, runs))
     }
-    decode <- function(values, runs) place_runs(take_runs(start, runs), values, bound$axes, movable, ranges)
-    moved <- move_downhill(sample_part(bound, rows)$space, new, law, walls, steps, host_part(host, 0.3, 1))
-    c(moved, list(start = start, runs = decode(moved$space$values[, new, drop = FALSE], seq_along(rows))))
+    picked <- sample_part(bound, rows)$space
+    moved <- move_downhill(picked, new, law, walls, steps, host_part(host, 0.3, 1))
+    c(moved, list(start = start, runs = decode(moved$space$values[, new, drop = FALSE])))
   })
   runs <- settle_runs(best$runs, best$start, job$target, sample, bound$axes$column[movable])
-  take_runs(runs, prefix_order(job, best$space, law$embed(best$space$values)$value, bound$energy, host))
+  embedding <- law$embed(best$space$values)$value
+  take_runs(runs, prefix_order(job, best$space, embedding, bound$energy, host))
 }
 
 # The `lower` and `upper` end of each coordinate, in the user's units.

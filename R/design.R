@@ -30,8 +30,8 @@
 #'   without a constraint, and on marginals, which are a box on the scale of probabilities.
 #'   Elsewhere it means the energy kernel.
 #' @param ... Nothing: the options that follow must be named in full.
-#' @param fixed A data frame or matrix of the runs already made, or `NULL`. Its rows must lie
-#'   in the box and pass the constraint. Columns that are not factors, such as results, are left out.
+#' @param fixed A data frame or matrix of the runs already made, or `NULL`. Its rows must lie in
+#'   the box and pass the constraint. Columns that are not factors, such as results, are left out.
 #' @param effort A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 #'   and 10 is close to the best. It counts work, never seconds, so `set.seed()` fixes the result.
 #' @param scale `TRUE` or `FALSE`: measure each factor in the target's standard deviations, rather
@@ -59,7 +59,8 @@ mmd_design <- function(n, target, kernel = NULL, ..., fixed = NULL, effort = 1, 
   check_no_dots(...)
   n <- check_run_count(check_count(n, "n"), "n")
   target <- check_target(target)
-  kernel <- check_target_kernel(kernel %||% if (fills_cube(target)) kernel_discrepancy() else kernel_energy())
+  usual <- if (fills_cube(target)) kernel_discrepancy() else kernel_energy()
+  kernel <- check_target_kernel(kernel %||% usual)
   job <- list(
     n = n, kernel = kernel, effort = check_effort(effort), scale = check_flag(scale, "scale"),
     control = check_control(control), target = with_names(target)
@@ -123,8 +124,8 @@ pick_runs <- function(job, space, embedding, energy, method, host) {
     roles = rep(c(fixed_role, 0L), c(held, space$rows - held)), seats = job$seats,
     embedding = embedding, energy = energy, single_draw = mean(space_diagonal(space)) - energy
   )
-  picked <- run_engine(space, request, method, job$effort, job$control, host, scored = FALSE)$indices
-  picked[picked > held] - held
+  rows <- run_engine(space, request, method, job$effort, job$control, host, scored = FALSE)$indices
+  rows[rows > held] - held
 }
 
 prefix_order <- function(job, space, embedding, energy, host) {

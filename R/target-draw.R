@@ -25,7 +25,7 @@ draw_target <- function(target, rows, least = rows, patience = 2^26, random = TR
       return(take_runs(stack_runs(kept), seq_len(min(rows, found))))
     }
     report_progress(host, done)
-    batch <- min(power_of_two((rows - found) * tried / (found + 1)), power_of_two(2^19 / ncol(points)))
+    batch <- power_of_two(min((rows - found) * tried / (found + 1), 2^19 / ncol(points)))
   }
 }
 

@@ -34,9 +34,9 @@ cube_factors <- function(p, x) {
 cube_law <- function(p, dims) {
   embed <- function(points, slope = FALSE) {
     factors <- cube_factors(p, points)
-    value <- Reduce(`*`, asplit(factors, 1L))
+    value <- as.vector(Reduce(`*`, asplit(factors, 1L)))
     rise <- if (slope) p[2] * sign(points - 1 / 2) + p[3] + (p[4] + p[5]) * (2 * points - 1)
-    list(value = as.vector(value), gradient = rise / pmax(factors, 1e-300) * rep(value, each = dims))
+    list(value = value, gradient = rise / pmax(factors, 1e-300) * rep(value, each = dims))
   }
   list(embed = embed, energy = sum(p / c(1, 2, 1, 3, 6))^dims, work = 50 * dims)
 }
@@ -65,7 +65,8 @@ normal_shape <- function(covariance) {
 box_shape <- function(widths) {
   at <- function(points, t, slope) {
     sides <- lapply(seq_along(widths), function(j) {
-      interval_mean(outer(points[j, ], sqrt(t)), rep(widths[j] * sqrt(t) / 2, each = ncol(points)), slope)
+      half <- rep(widths[j] * sqrt(t) / 2, each = ncol(points))
+      interval_mean(outer(points[j, ], sqrt(t)), half, slope)
     })
     list(
       log = Reduce(`+`, lapply(sides, `[[`, "log")),
@@ -127,9 +128,8 @@ shape_law <- function(shape, space) {
     )
   }
   embed <- function(points, slope = FALSE) {
-    parts <- lapply(in_batches(ncol(points), 2^19 / length(mixture$t) / nrow(points)), function(part) {
-      embed_part(points[, part, drop = FALSE], slope)
-    })
+    batches <- in_batches(ncol(points), 2^19 / length(mixture$t) / nrow(points))
+    parts <- lapply(batches, function(part) embed_part(points[, part, drop = FALSE], slope))
     do.call(Map, c(list(c), parts))
   }
   list(

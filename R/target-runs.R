@@ -34,7 +34,8 @@ plain_runs <- function(x, arg, kind = "input") {
 target_runs <- function(x, target, arg) {
   runs <- plain_runs(factor_columns(x, target), arg)
   automatic <- function(names) all(grepl("^(x|X|V|Var)[0-9]+$", names))
-  named <- setequal(names(runs), target$names) || !(automatic(names(runs)) || automatic(target$names))
+  named <- setequal(names(runs), target$names) ||
+    !(automatic(names(runs)) || automatic(target$names))
   columns <- match_columns(
     list(names = names(runs), named = named, arg = arg),
     list(names = target$names, named = named, arg = "target")
@@ -77,7 +78,8 @@ match_levels <- function(values, levels, name, arg) {
   if (!is.na(bad)) {
     abort(c(
       "{column_of(name, arg)} must hold levels of the target.",
-      x = "Row {bad} is {.val {text(values[bad])}}.", i = "The levels are {.val {text(unique(levels))}}."
+      x = "Row {bad} is {.val {text(values[bad])}}.",
+      i = "The levels are {.val {text(unique(levels))}}."
     ))
   }
   at

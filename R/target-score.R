@@ -20,7 +20,8 @@ target_mmd <- function(x, target, kernel, weights, target_weights, scale, square
   weights <- check_weights(weights, "weights", nrow(runs))
   host <- new_host(task = "Computing the MMD")
   if (closed && (exact %||% TRUE)) {
-    bound <- bind_target(target, kernel, runs, draw_target(target, 1000L, random = FALSE), scale, "x")
+    sample <- draw_target(target, 1000L, random = FALSE)
+    bound <- bind_target(target, kernel, runs, sample, scale, "x")
     space <- with_values(bound$space, bound$space$values[, bound$run_rows, drop = FALSE])
     return(as_mmd(law_score(space, bound$law, weights, host), space, squared))
   }

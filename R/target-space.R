@@ -3,7 +3,7 @@
 check_target_kernel <- function(kernel) {
   if (check_kernel(kernel)$name == "precomputed") {
     abort(c(
-      "{.fn kernel_precomputed} knows only the rows of its matrix, so it cannot serve a distribution.",
+      "{.fn kernel_precomputed} knows only the rows of its matrix, so it cannot serve a target.",
       i = "Use {.fn kernel_function}."
     ))
   }
@@ -23,7 +23,8 @@ has_closed_form <- function(target, kernel) {
 # it has a closed form.
 bind_target <- function(target, kernel, runs, sample, scale, arg) {
   bound <- if (kernel$name == "function") {
-    list(space = function_space(stack_runs(list(runs, sample)), kernel, NULL, scale, sample_rows(runs, sample)))
+    rows <- stack_runs(list(runs, sample))
+    list(space = function_space(rows, kernel, NULL, scale, sample_rows(runs, sample)))
   } else if (!is.null(kernel$factors)) {
     bind_cube(target, kernel, runs, sample, arg)
   } else if (is.null(target$constraint) && target$kind %in% c("uniform", "normal")) {
@@ -40,7 +41,8 @@ sample_rows <- function(runs, sample) NROW(runs) + seq_len(nrow(sample))
 bandwidth_rows <- function(runs, sample) utils::head(sample_rows(runs, sample), 1000L)
 
 bind_cube <- function(target, kernel, runs, sample, arg) {
-  values <- cbind(if (!is.null(runs)) to_unit(runs, target, arg), to_unit(sample, target, "draw(m)"))
+  held <- if (!is.null(runs)) to_unit(runs, target, arg)
+  values <- cbind(held, to_unit(sample, target, "draw(m)"))
   dims <- nrow(values)
   lower <- target$lower %||% numeric(dims)
   list(
@@ -60,7 +62,9 @@ bind_shape <- function(target, kernel, runs, sample, scale, arg) {
   )
   values <- (run_values(stack_runs(list(runs, sample))) - axes$centre) / axes$spread
   if (max(abs(values)) > 1e100) {
-    abort(c("{.arg {arg}} lies over 1e100 standard deviations from the target.", i = "Check its units."))
+    abort(c(
+      "{.arg {arg}} lies over 1e100 standard deviations from the target.", i = "Check its units."
+    ))
   }
   points <- list(values = values, mismatch = numeric(), unit = unit)
   space <- radial_space(points, kernel, NULL, bandwidth_rows(runs, sample))
@@ -69,7 +73,8 @@ bind_shape <- function(target, kernel, runs, sample, scale, arg) {
   } else {
     box_shape(widths / axes$spread)
   }
-  list(space = space, axes = axes, law = if (has_closed_form(target, kernel)) shape_law(shape, space))
+  law <- if (has_closed_form(target, kernel)) shape_law(shape, space)
+  list(space = space, axes = axes, law = law)
 }
 
 bind_sample <- function(kernel, runs, sample, scale, arg) {

@@ -156,7 +156,8 @@ target_marginals <- function(...) {
 #' @export
 target_sampler <- function(draw, constraint = NULL) {
   check_given(c(draw = missing(draw)))
-  new_target("sampler", draw = check_function(draw, "draw"), constraint = check_constraint(constraint))
+  draw <- check_function(draw, "draw")
+  new_target("sampler", draw = draw, constraint = check_constraint(constraint))
 }
 
 check_constraint <- function(constraint) {
@@ -217,7 +218,7 @@ check_target <- function(target) {
       "{.arg target} must come from {.fn target_uniform}, {.fn target_normal},
        {.fn target_marginals} or {.fn target_sampler}.",
       x = "It is {describe(target)}.",
-      i = if (length(dim(target)) == 2L) "To pick among the rows of a table, use {.fn mmd_quantize}."
+      i = if (length(dim(target)) == 2L) "To pick among a table's rows, use {.fn mmd_quantize}."
     ))
   }
   target

@@ -42,7 +42,8 @@ cube_methods <- list(
 )
 cube_cases <- merge(data.frame(method = names(cube_methods)), cube_cases)
 save_table(for_each_case(cube_cases, function(method, n, d, goal) {
-  median_of_seeds(seeds = if (method %in% c("effort 0", "effort 1", "Sobol")) 1:3 else 1, function() {
+  quick <- method %in% c("effort 0", "effort 1", "Sobol")
+  median_of_seeds(seeds = if (quick) 1:3 else 1, function() {
     run <- timed(as.matrix(cube_methods[[method]](n, d)))
     squared <- discrepancy(run$value, squared = TRUE)
     c(
@@ -150,8 +151,8 @@ mean_methods <- list(
 
 # The root mean square error of the estimated mean, over 20 seeds. Sobol points are at their best
 # when n is a power of two.
-mean_cases <- expand.grid(n = c(32, 50, 128), integrand = names(integrands), stringsAsFactors = FALSE)
-save_table(for_each_case(mean_cases[2:1], function(integrand, n) {
+sizes <- expand.grid(n = c(32, 50, 128), integrand = names(integrands), stringsAsFactors = FALSE)
+save_table(for_each_case(sizes[2:1], function(integrand, n) {
   case <- integrands[[integrand]]
   vapply(mean_methods, function(points) {
     set.seed(1)

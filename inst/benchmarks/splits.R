@@ -63,7 +63,8 @@ rule_sets <- function(x, n) {
   c(
     list(none = list()), lapply(stats::setNames(nm = names(rules)), function(name) rules[name]),
     list(
-      "100 strata" = list(strata = factor(groups %% 100)), "all but groups" = rules[1:3], all = rules
+      "100 strata" = list(strata = factor(groups %% 100)), "all but groups" = rules[1:3],
+      all = rules
     )
   )
 }

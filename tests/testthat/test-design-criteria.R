@@ -49,7 +49,8 @@ test_that("bad input to design_criteria() is refused", {
 test_that("designs plot, whole or in part, and leave the device as it was", {
   withr::local_pdf(NULL)
   set.seed(5)
-  design <- quick_design(8, target_marginals(rate = function(p) 10^(4 * p), k = c("u", "v"), z = qnorm))
+  target <- target_marginals(rate = function(p) 10^(4 * p), k = c("u", "v"), z = qnorm)
+  design <- quick_design(8, target)
   design$yield <- c(1:7, NA)
   for (part in list(design, design[1], design[1:3, 2:3], design[1, ], design[c(1, 4)])) {
     expect_identical(expect_invisible(plot(part, main = "Runs")), part)

@@ -13,7 +13,7 @@ test_that("small designs are as good as the best of all centred Latin hypercubes
   orders <- orders[apply(orders, 1, anyDuplicated) == 0, ]
   set.seed(2)
   for (type in discrepancy_types) {
-    scores <- apply(orders, 1, function(order) plain_discrepancy(cbind(1:6, order) / 6 - 1 / 12, type))
+    scores <- apply(orders, 1, function(y) plain_discrepancy(cbind(1:6, y) / 6 - 1 / 12, type))
     design <- quick_design(6, unit_cube(2), kernel_discrepancy(type))
     expect_lte(plain_discrepancy(design, type), min(scores) + 1e-12)
   }
@@ -158,7 +158,8 @@ test_that("a seed fixes the design, whatever the threads and the units", {
   for (target in list(unit_cube(4), cross_target(), target_normal(1:3, diag(3)))) {
     expect_identical(run(target, 2), run(target))
   }
-  expect_close(as.matrix(run(target_uniform(numeric(4), 1e200))), 1e200 * as.matrix(run(unit_cube(4))))
+  huge <- run(target_uniform(numeric(4), 1e200))
+  expect_close(as.matrix(huge), 1e200 * as.matrix(run(unit_cube(4))))
 })
 
 test_that("hostile sizes and units give valid designs", {

@@ -105,7 +105,7 @@ test_that("mmd() refuses runs and options that do not suit the target", {
   expect_refusal(mmd(data.frame(a = 0, b = c(0, NA)), box), "Row 2 is NA")
   expect_refusal(mmd(cbind(0, 2), box, kernel_discrepancy()), "must lie from 0 to 1")
   expect_refusal(mmd(cbind(0, 1e200), box), "Check its units")
-  expect_refusal(mmd(diag(2), box, kernel_precomputed()), "cannot serve a distribution")
+  expect_refusal(mmd(diag(2), box, kernel_precomputed()), "cannot serve a target")
   expect_refusal(mmd(diag(2), box, target_weights = 1), "`target_weights`")
   expect_refusal(mmd(diag(2), box, kernel_imq(), exact = TRUE), "no closed form")
   expect_refusal(mmd(0, target_normal(0, 1), kernel_discrepancy()), "target_marginals")
