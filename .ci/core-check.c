@@ -95,7 +95,7 @@ static void check_values(const char *name, const kernel *k, const double *embedd
   panel rough = panel_create(&rt, k, ROWS, ROUGH);
   panel_fill(&exact, k, NULL, ROWS);
   panel_fill(&rough, k, NULL, ROWS);
-  double *const gram = ALLOCATE(&rt, double, (size_t)ROWS * ROWS);
+  double *const gram = ALLOCATE(&rt, double, (size_t)ROWS *ROWS);
   fill_gram(&rt, k, exact.rows, ROWS, &exact, gram);
   double weights[ROWS];
   double exact_error = 0;
@@ -110,8 +110,8 @@ static void check_values(const char *name, const kernel *k, const double *embedd
     weights[a] = 1.0 / ROWS;
   }
   double product[ROWS] = {0};
-  add_self_product(&rt, k, weights, &exact,
-                   ALLOCATE(&rt, double, self_product_scratch(ROWS)), product);
+  add_self_product(&rt, k, weights, &exact, ALLOCATE(&rt, double, self_product_scratch(ROWS)),
+                   product);
   double product_error = 0;
   for (int a = 0; a < ROWS; a++) {
     product_error = worse(product_error, product[a] - embedding[a]);

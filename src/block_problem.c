@@ -9,19 +9,18 @@ block_problem block_problem_create(const runtime *rt, const request *r, const ca
       .k = r->k,
       .points = panel_create(rt, r->k, most->candidates, EXACT),
       .layout = {0, ALLOCATE(rt, size_t, most->strata + 2), ALLOCATE(rt, size_t, most->strata)},
-                 .embedding = ZEROS(rt, double, slots),
-                                    .held = ALLOCATE(rt, double, slots),
-                                                     .diagonal = ALLOCATE(rt, double, slots)};
-  return (block_problem){
-      .problem = problem,
-      .rows = ALLOCATE(rt, int, most_rows),
-          .fixed_rows = ALLOCATE(rt, int, smaller(r->n, most_rows)),
-              .local = ZEROS(rt, size_t, r->strata + OTHER_ROLES) + OTHER_ROLES,
-                  .weights = ALLOCATE(rt, double, most_rows),
-                      .scratch = ALLOCATE(rt, double, self_product_scratch(most->candidates)),
-                                          .rough = panel_create(
-                                              rt, r->k, r->embedding ? 0 : most->candidates, ROUGH),
-                                          .tile = panel_create(rt, r->k, BLOCK_ROWS, EXACT)};
+      .embedding = ZEROS(rt, double, slots),
+      .held = ALLOCATE(rt, double, slots),
+      .diagonal = ALLOCATE(rt, double, slots)};
+  return (block_problem){.problem = problem,
+                         .rows = ALLOCATE(rt, int, most_rows),
+                         .fixed_rows = ALLOCATE(rt, int, smaller(r->n, most_rows)),
+                         .local = ZEROS(rt, size_t, r->strata + OTHER_ROLES) + OTHER_ROLES,
+                         .weights = ALLOCATE(rt, double, most_rows),
+                         .scratch = ALLOCATE(rt, double, self_product_scratch(most->candidates)),
+                         .rough =
+                             panel_create(rt, r->k, r->embedding ? 0 : most->candidates, ROUGH),
+                         .tile = panel_create(rt, r->k, BLOCK_ROWS, EXACT)};
 }
 
 /* Sorts the rows by stratum, with those that have no seat here last. */

@@ -10,12 +10,11 @@ enum { POWER_STEPS = 4 };
 
 direction direction_create(const runtime *rt, const kernel *k) {
   const size_t space = k->dims - k->coded + k->coded * LEVEL_BUCKETS;
-  return (direction){
-      .k = k,
-      .space = space,
-      .along = ALLOCATE(rt, double, space),
-                        .sample = ALLOCATE(rt, double, space *DIRECTION_SAMPLE),
-                                           .scratch = ALLOCATE(rt, double, DIRECTION_SAMPLE)};
+  return (direction){.k = k,
+                     .space = space,
+                     .along = ALLOCATE(rt, double, space),
+                     .sample = ALLOCATE(rt, double, space *DIRECTION_SAMPLE),
+                     .scratch = ALLOCATE(rt, double, DIRECTION_SAMPLE)};
 }
 
 /* One row of `count` centred values for each coordinate. */

@@ -10,16 +10,15 @@
 face face_create(const runtime *rt, size_t capacity, size_t reserved) {
   const size_t slots = smaller(capacity, MAX_MOVING) + 1;
   face f = {.order = ALLOCATE(rt, int, capacity),
-                .head = ALLOCATE(rt, size_t, capacity),
-                    .clusters = ALLOCATE(rt, cluster, capacity),
-                        .queue = ALLOCATE(rt, size_t, 2 * capacity),
-                            .moving = ALLOCATE(rt, size_t, slots),
-                                .slope = ALLOCATE(rt, double, slots),
-                                                  .with_reference =
-                                                      ALLOCATE(rt, double, slots),
-                                                               .direction = ALLOCATE(rt, double, slots),
-                                                                   .column = ALLOCATE(rt, double, capacity),
-                                                                       .reference_column = ALLOCATE(rt, double, capacity)};
+            .head = ALLOCATE(rt, size_t, capacity),
+            .clusters = ALLOCATE(rt, cluster, capacity),
+            .queue = ALLOCATE(rt, size_t, 2 * capacity),
+            .moving = ALLOCATE(rt, size_t, slots),
+            .slope = ALLOCATE(rt, double, slots),
+            .with_reference = ALLOCATE(rt, double, slots),
+            .direction = ALLOCATE(rt, double, slots),
+            .column = ALLOCATE(rt, double, capacity),
+            .reference_column = ALLOCATE(rt, double, capacity)};
   ldl_reserve(rt, &f.hessian, reserved);
   return f;
 }

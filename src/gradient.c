@@ -68,11 +68,10 @@ gradient matrix_free_gradient(matrix_free_state *state) {
 
 stochastic_state stochastic_create(const runtime *rt, const features *basis, size_t draws,
                                    size_t capacity) {
-  return (stochastic_state){
-      .basis = features_copy(rt, basis),
-      .draws = draws,
-      .difference = ALLOCATE(rt, double, capacity),
-                             .sketch = ALLOCATE(rt, double, features_sketch_size(basis))};
+  return (stochastic_state){.basis = features_copy(rt, basis),
+                            .draws = draws,
+                            .difference = ALLOCATE(rt, double, capacity),
+                            .sketch = ALLOCATE(rt, double, features_sketch_size(basis))};
 }
 
 static void compute_stochastic(const runtime *rt, void *state, const double *weights, double *out) {

@@ -7,12 +7,10 @@
 enum { SEGMENT = 1024 };
 
 greedy_workspace greedy_create(const runtime *rt, const capacity *most) {
-  return (greedy_workspace){
-      .cost = ZEROS(rt, double, padded(most->candidates)),
-                    .barred = ZEROS(rt, double, padded(most->candidates)),
-                                    .lowest =
-                                        ALLOCATE(rt, double, pieces(most->candidates, SEGMENT)),
-                                                 .free_seats = ALLOCATE(rt, size_t, most->strata)};
+  return (greedy_workspace){.cost = ZEROS(rt, double, padded(most->candidates)),
+                            .barred = ZEROS(rt, double, padded(most->candidates)),
+                            .lowest = ALLOCATE(rt, double, pieces(most->candidates, SEGMENT)),
+                            .free_seats = ALLOCATE(rt, size_t, most->strata)};
 }
 
 typedef struct {

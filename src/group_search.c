@@ -26,8 +26,8 @@ typedef struct {
 
 static quadratic quadratic_create(const runtime *rt, size_t count) {
   const size_t side = count + 1;
-  return (quadratic){side, ZEROS(rt, double, side * side),
-                                 ZEROS(rt, double, side), ZEROS(rt, double, side)};
+  return (quadratic){side, ZEROS(rt, double, (side * side)), ZEROS(rt, double, side),
+                     ZEROS(rt, double, side)};
 }
 
 static double *row_of(const quadratic *q, size_t group) {
@@ -145,9 +145,9 @@ static walk walk_create(const runtime *rt, const group_problem *p, int *taken) {
   walk w = {.p = p,
             .fit = centred_fit(rt, p, taken),
             .sizes = ZEROS(rt, double, p->count + 1),
-                           .counts = ZEROS(rt, double, p->strata),
-                                           .order = ALLOCATE(rt, size_t, p->count + 1),
-                                                             .best = taken};
+            .counts = ZEROS(rt, double, p->strata),
+            .order = ALLOCATE(rt, size_t, p->count + 1),
+            .best = taken};
   memcpy(w.sizes, p->sizes, p->count * sizeof(double));
   w.order[p->count] = p->count;
   for (size_t g = 0; g < p->count; g++) {

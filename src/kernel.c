@@ -5,10 +5,8 @@
 panel panel_create(const runtime *rt, const kernel *k, size_t capacity, precision kind) {
   const size_t slots = whole_tiles(capacity);
   return (panel){.rows = ALLOCATE(rt, int, slots),
-                                  .exact = kind == EXACT
-                                  ? ALLOCATE(rt, double, slots * k->dims) : NULL,
-                                             .rough = kind == ROUGH
-                                             ? ALLOCATE(rt, float, slots * k->dims) : NULL};
+                 .exact = kind == EXACT ? ALLOCATE(rt, double, slots * k->dims) : NULL,
+                 .rough = kind == ROUGH ? ALLOCATE(rt, float, slots * k->dims) : NULL};
 }
 
 static size_t packed_at(const kernel *k, size_t slot) {

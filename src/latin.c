@@ -65,14 +65,13 @@ static latin latin_create(const runtime *rt, const latin_problem *p) {
   const size_t stride = whole_tiles(runs) + 8;
   latin s = {.runs = runs,
              .stride = stride,
-             .columns =
-                 ZEROS(rt, double, dims * stride),
-                       .pulls = ZEROS(rt, double, dims * stride),
-                                      .rest = ALLOCATE(rt, double, runs * stride),
-                                          .rest_pull = ALLOCATE(rt, double, runs),
-                                              .factor = ALLOCATE(rt, double *, runs),
-                                                                 .own = ALLOCATE(rt, double, runs)};
-  double *const factors = ALLOCATE(rt, double, runs * stride);
+             .columns = ZEROS(rt, double, (dims * stride)),
+             .pulls = ZEROS(rt, double, (dims * stride)),
+             .rest = ALLOCATE(rt, double, (runs * stride)),
+             .rest_pull = ALLOCATE(rt, double, runs),
+             .factor = ALLOCATE(rt, double *, runs),
+             .own = ALLOCATE(rt, double, runs)};
+  double *const factors = ALLOCATE(rt, double, (runs * stride));
   for (size_t i = 0; i < runs; i++) {
     s.factor[i] = factors + i * stride;
     s.rest_pull[i] = 1;

@@ -3,14 +3,13 @@
 #include <math.h>
 
 newton_workspace newton_create(const runtime *rt, size_t capacity, size_t reserved) {
-  return (newton_workspace){
-      .current = face_create(rt, capacity, reserved),
-      .prox = prox_create(rt, capacity),
-      .members = ALLOCATE(rt, keyed, capacity),
-          .violations = ALLOCATE(rt, keyed, capacity),
-                                 .cuts = ALLOCATE(rt, size_t, capacity),
-                                                  .slope = ALLOCATE(rt, double, capacity),
-                                                                    .scratch = ALLOCATE(rt, double, capacity)};
+  return (newton_workspace){.current = face_create(rt, capacity, reserved),
+                            .prox = prox_create(rt, capacity),
+                            .members = ALLOCATE(rt, keyed, capacity),
+                            .violations = ALLOCATE(rt, keyed, capacity),
+                            .cuts = ALLOCATE(rt, size_t, capacity),
+                            .slope = ALLOCATE(rt, double, capacity),
+                            .scratch = ALLOCATE(rt, double, capacity)};
 }
 
 /* Tied rows may stand in any order, so those that most want to rise go first. */

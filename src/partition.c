@@ -218,8 +218,8 @@ static partition whole_table(const runtime *rt, const request *r, ranked *items)
   for (size_t stratum = 0; stratum < r->strata; stratum++) {
     seats += r->seats[stratum];
   }
-  const partition p = {ALLOCATE(rt, int, r->k->rows),
-                                ALLOCATE(rt, int, seats), ALLOCATE(rt, block, 1), 1};
+  const partition p = {ALLOCATE(rt, int, r->k->rows), ALLOCATE(rt, int, seats),
+                       ALLOCATE(rt, block, 1), 1};
   for (size_t stratum = 0, seat = 0; stratum < r->strata; stratum++) {
     for (const size_t end = seat + r->seats[stratum]; seat < end; seat++) {
       p.seats[seat] = (int)stratum;

@@ -7,7 +7,7 @@
 
 prox_workspace prox_create(const runtime *rt, size_t capacity) {
   prox_workspace work = {.order = ALLOCATE(rt, keyed, capacity),
-                                           .scratch = ALLOCATE(rt, keyed, capacity)};
+                         .scratch = ALLOCATE(rt, keyed, capacity)};
   prox_reset(&work, capacity);
   return work;
 }

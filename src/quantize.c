@@ -128,11 +128,10 @@ static void create_workers(const runtime *rt, job *j, size_t count) {
   const search_shared shared = search_share(rt, j->r->k, &j->plan->search, &j->stream);
   j->workers = ALLOCATE(rt, worker, count);
   for (size_t i = 0; i < count; i++) {
-    j->workers[i] =
-        (worker){.block = block_problem_create(rt, j->r, &most, most_rows),
-                 .search = search_create(rt, j->r->k, &j->plan->search, &shared, &most),
-                 .target = ALLOCATE(rt, double, j->plan->landmarks),
-                                    .potential = ALLOCATE(rt, double, j->plan->landmarks)};
+    j->workers[i] = (worker){.block = block_problem_create(rt, j->r, &most, most_rows),
+                             .search = search_create(rt, j->r->k, &j->plan->search, &shared, &most),
+                             .target = ALLOCATE(rt, double, j->plan->landmarks),
+                             .potential = ALLOCATE(rt, double, j->plan->landmarks)};
   }
 }
 

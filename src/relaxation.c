@@ -6,13 +6,12 @@ relaxation relaxation_create(const runtime *rt, const path_plan *plan, const fea
                              size_t candidates) {
   relaxation r = {.plan = plan,
                   .descent = descent_create(rt, candidates),
-                  .gram = ALLOCATE(rt, double, basis ? 0 : candidates * candidates),
-                                   .embedding = ALLOCATE(rt, double, candidates),
-                                       .weights = ALLOCATE(rt, double, candidates),
-                                           .vertex = ALLOCATE(rt, double, candidates),
-                                               .slope = ALLOCATE(rt, double, candidates),
-                                                                 .slots =
-                                                                     ALLOCATE(rt, int, candidates)};
+                  .gram = ALLOCATE(rt, double, basis ? 0 : (candidates * candidates)),
+                  .embedding = ALLOCATE(rt, double, candidates),
+                  .weights = ALLOCATE(rt, double, candidates),
+                  .vertex = ALLOCATE(rt, double, candidates),
+                  .slope = ALLOCATE(rt, double, candidates),
+                  .slots = ALLOCATE(rt, int, candidates)};
   if (plan->opening < plan->steps) {
     r.newton = newton_create(rt, candidates, candidates);
   }

@@ -10,15 +10,14 @@ round_workspace round_create(const runtime *rt, const kernel *k, const capacity 
   return (round_workspace){
       .working = working_set_create(rt, k, pool),
       .slots = ALLOCATE(rt, int, pool->candidates),
-          .rows = ALLOCATE(rt, int, larger(pool->candidates, most->seats)),
-                           .lanes = ALLOCATE(rt, float, shortlist_scratch(pool->seats, most->candidates)),
-                               .all = panel_create(rt, k, most->seats, EXACT),
-                               .some = panel_create(rt, k, most->seats, EXACT),
-                               .diagonal = ALLOCATE(rt, double, most->seats),
-                                   .values = ALLOCATE(rt, double, BLOCK_ROWS * most->seats),
-                                                      .order = ALLOCATE(rt, keyed, most->seats),
-                                                                        .scratch =
-                                                                            ALLOCATE(rt, keyed, most->seats)};
+      .rows = ALLOCATE(rt, int, larger(pool->candidates, most->seats)),
+      .lanes = ALLOCATE(rt, float, shortlist_scratch(pool->seats, most->candidates)),
+      .all = panel_create(rt, k, most->seats, EXACT),
+      .some = panel_create(rt, k, most->seats, EXACT),
+      .diagonal = ALLOCATE(rt, double, most->seats),
+      .values = ALLOCATE(rt, double, BLOCK_ROWS * most->seats),
+      .order = ALLOCATE(rt, keyed, most->seats),
+      .scratch = ALLOCATE(rt, keyed, most->seats)};
 }
 
 typedef struct {

@@ -16,16 +16,15 @@ search_shared search_share(const runtime *rt, const kernel *k, const search_plan
 
 search_workspace search_create(const runtime *rt, const kernel *k, const search_plan *plan,
                                const search_shared *shared, const capacity *most) {
-  search_workspace work = {
-      .plan = plan,
-      .noise = shared->noise,
-      .start = greedy_create(rt, most),
-      .best = ALLOCATE(rt, int, most->seats),
-                       .kept = ALLOCATE(rt, int, most->seats),
-                                        .members = panel_create(rt, k, most->seats, EXACT),
-                                        .weights = ALLOCATE(rt, double, most->seats),
-                                            .products = ALLOCATE(rt, double, most->seats),
-                                                .scratch = ALLOCATE(rt, double, self_product_scratch(most->seats))};
+  search_workspace work = {.plan = plan,
+                           .noise = shared->noise,
+                           .start = greedy_create(rt, most),
+                           .best = ALLOCATE(rt, int, most->seats),
+                           .kept = ALLOCATE(rt, int, most->seats),
+                           .members = panel_create(rt, k, most->seats, EXACT),
+                           .weights = ALLOCATE(rt, double, most->seats),
+                           .products = ALLOCATE(rt, double, most->seats),
+                           .scratch = ALLOCATE(rt, double, self_product_scratch(most->seats))};
   capacity pool = {0, 0, 1};
   for (const stage_plan *stage = plan->stage + 1; stage < plan->stage + plan->stages; stage++) {
     const size_t seats = smaller(stage->batch, most->seats);

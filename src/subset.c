@@ -11,10 +11,9 @@ subset subset_create(const runtime *rt, const kernel *k, const capacity *most) {
   return (subset){.k = k,
                   .points = panel_create(rt, k, most->candidates, ROUGH),
                   .members = ALLOCATE(rt, int, most->seats),
-                                      .cost = ZEROS(rt, float, slots),
-                                                    .diagonal =
-                                                        ALLOCATE(rt, float, slots),
-                                                                 .barred = ZEROS(rt, float, slots)};
+                  .cost = ZEROS(rt, float, slots),
+                  .diagonal = ALLOCATE(rt, float, slots),
+                  .barred = ZEROS(rt, float, slots)};
 }
 
 void subset_reset(subset *s, const int *rows, size_t count) {

@@ -8,7 +8,7 @@ working_set working_set_create(const runtime *rt, const kernel *k, const capacit
   return (working_set){.part = subset_create(rt, k, most),
                        .gram =
                            ALLOCATE(rt, float, whole_tiles(most->candidates) * most->candidates),
-                                    .computed = ALLOCATE(rt, bool, most->candidates)};
+                       .computed = ALLOCATE(rt, bool, most->candidates)};
 }
 
 void working_set_load(working_set *w, const subset *whole, const int *slots, size_t count,
