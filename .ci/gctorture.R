@@ -5,6 +5,7 @@ namespace <- asNamespace("mmdquant")
 
 table <- data.frame(size = c(NA, sqrt(1:29)), kind = letters[1:3], day = .Date(1:30), on = TRUE)
 numbers <- cbind(sin(1:30), cos(1:30))
+many <- cbind(sin(1:20000))
 callback_space <- list(
   family = namespace$families[["lookup"]], rows = 6, callback = function(a, b) tcrossprod(a, b)
 )
@@ -14,7 +15,14 @@ calls <- expression(
   mmd_quantize(table, 4)$indices,
   mmd_quantize(numbers, 4, kernel_gaussian(), method = "stochastic", weights = 1:30)$indices,
   mmd_quantize(dist(numbers), 4)$points,
+  mmd_quantize(numbers, 6, groups = rep(1:10, 3))$indices,
   mmd_quantize_shards(list(numbers, numbers + 1), 2, read = identity)$mmd,
+  mmd_quantize_shards(list(many, many + 1), 2, read = identity, effort = 0)$mmd,
+  mmd_solve(numbers, 0.001, 1e-4, weights = 1:30, solver = "newton")$weights,
+  mmd_solve(numbers, 0.3, solver = "stochastic", control = mmd_control(max_iter = 5))$weights,
+  mmd_path(numbers, size = 5)$lambda1,
+  project_simplex(1:3),
+  as.matrix(mmd_design(4, target_uniform(c(0, 0), 1), effort = 0)),
   mmd(table[1:3, ], table),
   mmd(numbers[1:3, ], numbers, exact = FALSE),
   kernel_matrix(numbers),

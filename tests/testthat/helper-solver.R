@@ -5,7 +5,7 @@ three_clusters <- function(rows) {
   scale(centres[sample(3, rows, replace = TRUE), ] + stats::rnorm(2 * rows, sd = 0.8))
 }
 
-plain_gram <- function(x, bandwidth = NULL) {
+solver_gram <- function(x, bandwidth = NULL) {
   r <- unname(as.matrix(stats::dist(x)))
   if (is.null(bandwidth)) -r else exp(-r^2 / (2 * bandwidth^2))
 }

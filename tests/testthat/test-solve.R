@@ -171,7 +171,7 @@ test_that("on a convex problem, Newton starts with nearly all of its ties", {
   set.seed(1)
   x <- three_clusters(300)
   target <- prop.table(rexp(300))
-  gram <- plain_gram(x)
+  gram <- solver_gram(x)
   for (lambda1 in c(0, least_curvature(gram) / 2)) {
     for (cap in c(1, 2 / 300)) {
       fit <- quiet_solve(
