@@ -19,6 +19,7 @@ calls <- expression(
   mmd_quantize_shards(list(numbers, numbers + 1), 2, read = identity)$mmd,
   mmd_quantize_shards(list(many, many + 1), 2, read = identity, effort = 0)$mmd,
   mmd_solve(numbers, 0.001, 1e-4, weights = 1:30, solver = "newton")$weights,
+  mmd_solve(numbers, 0.3, 1e-5, solver = "newton")$weights,
   mmd_solve(numbers, 0.3, solver = "stochastic", control = mmd_control(max_iter = 5))$weights,
   mmd_path(numbers, size = 5)$lambda1,
   project_simplex(1:3),
