@@ -3,6 +3,7 @@ source .ci/common.sh
 enter_copy
 NOT_CRAN=true MAKEFLAGS=-j2 Rscript -e 'source("tools/dependencies.R"); install_missing("covr")
   options(covr.flags = c(CFLAGS = "-O1 --coverage -fprofile-update=atomic", LDFLAGS = "--coverage"))
+  options(warning.length = 8000)
   coverage <- covr::package_coverage()
   print(coverage)
   lines <- covr::tally_coverage(coverage)

@@ -17,6 +17,8 @@ local_workers <- function(frame = parent.frame()) {
   testthat::skip_if_not_installed("future")
   testthat::skip_if_not_installed("withr")
   skip_unless_installed_copy()
+  # Under covr, future calls on workers that are busy, and mixes up their replies.
+  testthat::skip_on_covr()
   workers <- parallel::makePSOCKcluster(2)
   parallel::clusterCall(workers, eval, call(".libPaths", .libPaths()))
   before <- future::plan(future::cluster, workers = workers)
