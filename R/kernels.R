@@ -85,7 +85,7 @@ kernel_function <- function(f) {
 }
 
 check_kernel <- function(kernel) {
-  if (!inherits(kernel, "mmd_kernel")) {
+  if (!inherits(kernel, "mmd_kernel") || length(kernel) == 0L) {
     abort(c(
       "{.arg kernel} must be a kernel, such as {.code kernel_energy()}.",
       x = "It is {describe(kernel)}.",

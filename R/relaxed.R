@@ -55,6 +55,14 @@ solve_relaxed <- function(relaxed, settings, start, host) {
   if (settings$solver != "newton") {
     return(.Call(C_descent, relaxed$space, relaxed, settings, start, host))
   }
+  check_newton_start(start, settings)
+  if (settings$lambda2 > 0) {
+    start <- tied_start(relaxed, settings, start, host_part(host, 0, 0))
+  }
+  .Call(C_newton, relaxed$space, relaxed, settings, start, host)
+}
+
+check_newton_start <- function(start, settings) {
   free <- count_face(start, settings)[["free"]]
   if (free > newton_limit) {
     abort(c(
@@ -63,10 +71,6 @@ solve_relaxed <- function(relaxed, settings, start, host) {
       i = "Raise {.arg lambda1}, give a sparser {.arg start}, or use {.code solver = \"gradient\"}."
     ), "size")
   }
-  if (settings$lambda2 > 0) {
-    start <- tied_start(relaxed, settings, start, host_part(host, 0, 0))
-  }
-  .Call(C_newton, relaxed$space, relaxed, settings, start, host)
 }
 
 # With any lambda2, equal weights are a local minimum, and a rough start easily falls into it. So

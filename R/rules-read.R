@@ -106,8 +106,8 @@ table_column <- function(x, j) if (is.data.frame(x)) x[[j]] else unname(x[, j])
 
 rule_column <- function(value, arg, x) {
   one_text <- is.character(value) && length(value) == 1L
-  if (one_text && (count_rows(x) > 1L || value %in% colnames(x))) {
-    value <- table_column(x, select_columns(value, colnames(x), NCOL(x), arg))
+  if (one_text && (count_rows(x) > 1L || value %in% column_names(x))) {
+    value <- table_column(x, select_columns(value, column_names(x), NCOL(x), arg))
   }
   if (inherits(value, "POSIXlt")) {
     value <- as.POSIXct(value)

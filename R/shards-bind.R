@@ -25,7 +25,8 @@ align_columns <- function(part, first) {
   if (length(dim(part)) < 2L) {
     return(list2DF(list(V1 = part)))
   }
-  at <- match(make.unique(as.character(colnames(first))), make.unique(as.character(colnames(part))))
+  labels <- function(table) make.unique(as.character(column_names(table)))
+  at <- match(labels(first), labels(part))
   if (length(at) == 0L || anyNA(at) || !is.unsorted(at)) part else part[, at, drop = FALSE]
 }
 

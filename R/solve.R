@@ -82,6 +82,11 @@ mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., si
   size <- if (!is.null(size)) check_support_size(size, space$rows)
   settings <- solver_settings(space, solver, control, check_cap(cap, space$rows))
   start <- check_start(start, space$rows, settings$cap)
+  if (solver == "newton") {
+    # The embedding takes long on a large table, so a start that is known to be dense fails first.
+    dense <- if (isTRUE(lambda1 == 0)) weights %||% rep(1 / space$rows, space$rows)
+    check_newton_start(start %||% dense, replace(settings, "lambda2", lambda2))
+  }
 
   host <- new_host(control, "Solving")
   before <- host_part(host, 0, 0)

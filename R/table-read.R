@@ -20,6 +20,9 @@ read_table <- function(x, arg) {
   c(table, list(named = !all(blank), rows = rows, arg = arg))
 }
 
+# colnames() fails on a one-way table.
+column_names <- function(x) if (length(dim(x)) == 2L) colnames(x)
+
 is_tabular <- function(x) {
   is.null(x) || is.data.frame(x) || inherits(x, "POSIXlt") ||
     (is.atomic(x) && length(dim(x)) <= 2L && !inherits(x, "dist"))

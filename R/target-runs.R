@@ -54,7 +54,7 @@ target_runs <- function(x, target, arg) {
 
 # Runs that were made come with their results and notes, in further columns.
 factor_columns <- function(x, target) {
-  wanted <- if (is_tabular(x)) colnames(x) %in% target$names
+  wanted <- if (is_tabular(x)) column_names(x) %in% target$names
   if (sum(wanted) != length(target$names)) {
     return(x)
   }

@@ -72,7 +72,7 @@ max_factors <- 200L
 
 new_target <- function(kind, ...) structure(list(kind = kind, ...), class = "mmd_target")
 
-is_target <- function(x) inherits(x, "mmd_target")
+is_target <- function(x) inherits(x, "mmd_target") && length(x) > 0L
 
 #' @rdname targets
 #' @export
@@ -107,7 +107,7 @@ target_uniform <- function(lower, upper, constraint = NULL) {
 #' @export
 target_normal <- function(mean, sigma) {
   check_given(c(mean = missing(mean), sigma = missing(sigma)))
-  names <- names(mean) %||% colnames(sigma)
+  names <- names(mean) %||% column_names(sigma)
   mean <- check_finite_vector(mean, "mean")
   count <- length(mean)
   if (!is.numeric(sigma) || NROW(sigma) != count || length(sigma) != count^2) {
@@ -117,7 +117,7 @@ target_normal <- function(mean, sigma) {
     ))
   }
   names <- factor_names(names, count, "mean")
-  order <- match_factors(names, colnames(sigma), "sigma", "mean")
+  order <- match_factors(names, column_names(sigma), "sigma", "mean")
   sigma <- matrix(check_finite_vector(sigma, "sigma"), count)[order, order, drop = FALSE]
   flat <- which(diag(sigma) <= 0)[1]
   if (!is.na(flat)) {

@@ -6,8 +6,9 @@ read_score <- function(score, table, columns) {
   score <- read_draws(score, "score")$table
   wanted <- colnames(table)[columns]
   own <- which(!is_bookkeeping(score))
-  picked <- if (length(wanted) > 0L && !anyDuplicated(wanted) && all(wanted %in% colnames(score))) {
-    match(wanted, colnames(score))
+  named <- match(wanted, column_names(score))
+  picked <- if (length(wanted) > 0L && !anyDuplicated(wanted) && !anyNA(named)) {
+    named
   } else if (ncol(score) == ncol(table) && length(own) != length(columns)) {
     columns
   } else {

@@ -77,9 +77,11 @@ static double find_shift(const double *values, const simplex *set, double guess)
 void project_simplex(double *values, const simplex *set, prox_workspace *work) {
   const double shift = find_shift(values, set, work->shift);
   const double cap = set->cap;
+  /* Where capped weights fill the total, rounding could leave one more above 0. */
+  const double dust = 8 * DBL_EPSILON * set->total;
   for (size_t i = 0; i < set->size; i++) {
     const double shifted = values[i] - shift;
-    const double positive = shifted > 0 ? shifted : 0;
+    const double positive = shifted > dust ? shifted : 0;
     values[i] = positive < cap ? positive : cap;
   }
   work->shift = shift;

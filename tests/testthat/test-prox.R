@@ -69,3 +69,13 @@ test_that("bad input is refused, and good input is left as it was", {
   project_simplex(w)
   expect_identical(w, c(3, 1))
 })
+
+test_that("where capped weights fill the total, rounding adds no other", {
+  set.seed(1)
+  sizes <- replicate(500, {
+    n <- sample(2:30, 1)
+    w <- c(runif(n, 0.3, 0.3 + 3 / n), 0.3 - 1 / n - runif(5) / 100)
+    sum(project_simplex(w, cap = 1 / n) > 0) - n
+  })
+  expect_identical(unique(sizes), 0L)
+})
