@@ -4,6 +4,16 @@
 #' in maximum mean discrepancy ([mmd()]), to that of all rows. The problem is NP-hard, so no global
 #' minimum is promised.
 #'
+#' @section Stages:
+#' `greedy` takes one best row after another. `path` relaxes small parts of the subset to weights,
+#' and raises a penalty until they are a subset again. `anneal` and `exchange` swap rows, first at
+#' random and then only downhill. The result's `stages` shows what each earned, and
+#' `vignette("method")` explains them.
+#'
+#' A large table is sampled and cut into blocks, so that time is nearly linear in its rows: see
+#' `vignette("large-data")`. There, rules that force rows far from where they are needed can leave
+#' the default behind `method = "greedy"`, and a higher `effort` helps most.
+#'
 #' @section Rules:
 #' `fixed`, `eligible`, `strata` and `groups` go together in any combination, and with `weights` and
 #' `tolerance`. The MMD is always that between all the chosen rows and the whole table, so the free

@@ -26,8 +26,8 @@ Elsewhere it means the energy kernel.}
 
 \item{...}{Nothing: the options that follow must be named in full.}
 
-\item{fixed}{A data frame or matrix of the runs already made, or \code{NULL}. Its rows must lie
-in the box and pass the constraint. Columns that are not factors, such as results, are left out.}
+\item{fixed}{A data frame or matrix of the runs already made, or \code{NULL}. Its rows must lie in
+the box and pass the constraint. Columns that are not factors, such as results, are left out.}
 
 \item{effort}{A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}

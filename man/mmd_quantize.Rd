@@ -81,6 +81,18 @@ Finds \code{n} distinct, equally weighted rows of \code{x} whose distribution is
 in maximum mean discrepancy (\code{\link[=mmd]{mmd()}}), to that of all rows. The problem is NP-hard, so no global
 minimum is promised.
 }
+\section{Stages}{
+
+\code{greedy} takes one best row after another. \code{path} relaxes small parts of the subset to weights,
+and raises a penalty until they are a subset again. \code{anneal} and \code{exchange} swap rows, first at
+random and then only downhill. The result's \code{stages} shows what each earned, and
+\code{vignette("method")} explains them.
+
+A large table is sampled and cut into blocks, so that time is nearly linear in its rows: see
+\code{vignette("large-data")}. There, rules that force rows far from where they are needed can leave
+the default behind \code{method = "greedy"}, and a higher \code{effort} helps most.
+}
+
 \section{Rules}{
 
 \code{fixed}, \code{eligible}, \code{strata} and \code{groups} go together in any combination, and with \code{weights} and

@@ -8,6 +8,41 @@
 \description{
 Picks the n points that best represent a data set or a distribution, by minimising the maximum mean discrepancy. A Clustered Lasso on the sparse simplex is solved by proximal gradient along a grid of penalties, then post-treated to equal weights by annealed exchange. Use it to shrink big tables, split training and test sets, thin Markov chain output and design costly experiments.
 }
+\section{Where to start}{
+\tabular{lll}{
+   Task \tab Function \tab Vignette \cr
+   pick rows of a table \tab \code{\link[=mmd_quantize]{mmd_quantize()}}, \code{\link[=mmd_quantize_shards]{mmd_quantize_shards()}} \tab \code{mmdquant}, \code{large-data} \cr
+   make test sets and folds \tab \code{\link[=mmd_split]{mmd_split()}}, \code{\link[=mmd_vfold]{mmd_vfold()}} \tab \code{splitting} \cr
+   thin a sampler's draws \tab \code{\link[=mmd_thin]{mmd_thin()}} \tab \code{thinning} \cr
+   design an experiment \tab \code{\link[=mmd_design]{mmd_design()}} \tab \code{designs} \cr
+   solve for weights \tab \code{\link[=mmd_weights]{mmd_weights()}}, \code{\link[=mmd_solve]{mmd_solve()}}, \code{\link[=mmd_path]{mmd_path()}} \tab \code{method} \cr
+}
+}
+
+\section{Limits}{
+
+A request past one of these is refused at once.\tabular{ll}{
+   What \tab At most \cr
+   runs of a design \tab 5,000 \cr
+   factors of a target \tab 200 \cr
+   strata, together with groups \tab 10,000 \cr
+   values of \code{\link[=kernel_matrix]{kernel_matrix()}} \tab 2^28 \cr
+   weights that the Newton solver moves at once \tab 4,096 \cr
+   \code{size} in \code{\link[=mmd_solve]{mmd_solve()}} and \code{\link[=mmd_path]{mmd_path()}} \tab 2,000 \cr
+}
+}
+
+\section{Errors and messages}{
+
+Errors have the class \code{mmdquant_error}, and messages \code{mmdquant_message}.
+}
+
+\section{Reproducibility}{
+
+\code{set.seed()} fixes every result, whatever the number of threads. Another kind of processor may
+round differently, and so pick other rows that are as good.
+}
+
 \author{
 \strong{Maintainer}: mmdquant authors \email{mmdquant@example.org} [copyright holder]
 
