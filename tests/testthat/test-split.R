@@ -8,7 +8,8 @@ test_that("a split is rsample's own, at any proportion", {
     split <- mmd_split(iris, prop, effort = 0)
     expect_s3_class(split, "rsplit")
     expect_equal(dim(split), dim(rsample::initial_split(iris, prop)))
-    expect_setequal(c(rownames(rsample::training(split)), rownames(rsample::testing(split))), 1:150)
+    sides <- rbind(rsample::training(split), rsample::testing(split))
+    expect_identical(sort(do.call(paste, sides)), sort(do.call(paste, iris)))
   }
   expect_output(print(split), "Training/Testing/Total")
 })
