@@ -1,5 +1,6 @@
 # Large tables that are not a tidy normal cloud, beside twinning. E is exact.
 source("common.R")
+loadNamespace("twinning") # so that the first case does not time it
 
 hard_table <- function(kind, rows, columns) {
   x <- normal_table(rows, columns)

@@ -1,6 +1,7 @@
 # Tables of 100,000 and a million rows, beside twinning and the local pivotal method. Most of its
 # half hour goes to twinning's two runs on a million rows in ten dimensions.
 source("common.R")
+loadNamespace("BalancedSampling") # so that the first case does not time it
 
 pivotal_picker <- function(x, n) BalancedSampling::lpm2(rep(n / nrow(x), nrow(x)), x)
 
