@@ -170,7 +170,7 @@ fold_rows <- function(job, v, host) {
   }
   folds <- c(v %/% 2L, v - v %/% 2L)
   own <- 1 / ceiling(log2(v))
-  first <- split_rows(job, as.integer(round(rows / v * folds[1])), host_part(host, 0, own))
+  first <- split_folds(job, rows / v * folds[1], host_part(host, 0, own))
   first <- share_out_groups(first, job$layout, units, folds)
   ends <- own + (1 - own) * c(0, folds[1] / v, 1)
   fold <- ifelse(first, 1L, folds[1] + 1L)
@@ -181,6 +181,16 @@ fold_rows <- function(job, v, host) {
     fold[part] <- fold[part] + within - 1L
   }
   fold
+}
+
+# Strata take their share of the rows that are `due`, not of that number rounded. Otherwise the
+# roundings of successive halvings could add up to more than one row of a stratum.
+split_folds <- function(job, due, host) {
+  size <- as.integer(round(due))
+  if (!is.null(job$rules$strata) && is.null(job$layout)) {
+    job$census$share <- job$census$share * due / min(size, job$space$rows - size)
+  }
+  split_rows(job, size, host)
 }
 
 # A side with fewer groups than folds gets the other's smallest.

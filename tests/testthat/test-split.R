@@ -23,7 +23,7 @@ test_that("both sides of a split resemble the whole", {
 })
 
 test_that("folds are even, cover each row once and keep the strata", {
-  for (seed in 1:15) {
+  for (seed in 1:25) {
     set.seed(seed)
     rows <- sample(20:150, 1)
     v <- sample(2:13, 1)
