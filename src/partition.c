@@ -171,35 +171,26 @@ static size_t deal_seats(const level *l, const block *b, size_t cut, double want
   return dealt;
 }
 
-static void split_block(void *job, size_t index, size_t thread) {
-  const level *const l = job;
+static void split_block(const level *l, block b, size_t thread, rng *stream, block *children) {
   const request *const r = l->r;
-  const block b = l->parents[index];
-  block *const children = l->children + 2 * index;
-  children[0] = b;
-  children[1] = (block){0, 0, 0, 0, 0};
-  if (b.candidates <= l->limit) {
-    return;
-  }
-  rng stream = rng_child(l->stream, index);
   ranked *const items = l->items + b.from;
   const size_t count = b.to - b.from;
   const double seats = (double)(b.seat_to - b.seat_from);
   const size_t leaves = pieces(b.candidates, l->limit - l->limit / 16);
-  rank_rows(l, &b, l->directions + thread, &stream);
+  rank_rows(l, &b, l->directions + thread, stream);
 
   double share = fraction(leaves / 2, leaves);
   const double mass = size_of(r, BY_MASS, items, count);
   size_t cut = 0;
   if (r->roles || r->weights) {
-    cut = cut_at(r, BY_CANDIDATES, items, count, share * (double)b.candidates, &stream);
+    cut = cut_at(r, BY_CANDIDATES, items, count, share * (double)b.candidates, stream);
     share = mass > 0 ? size_of(r, BY_MASS, items, cut) / mass : share;
   }
   const double wanted = round(share * seats);
   if (mass > 0 && wanted > 0 && wanted < seats) {
-    cut = cut_at(r, BY_MASS, items, count, mass * wanted / seats, &stream);
+    cut = cut_at(r, BY_MASS, items, count, mass * wanted / seats, stream);
   } else if (cut == 0) {
-    cut = cut_at(r, BY_CANDIDATES, items, count, share * (double)b.candidates, &stream);
+    cut = cut_at(r, BY_CANDIDATES, items, count, share * (double)b.candidates, stream);
   }
   cut = larger(1, smaller(cut, count - 1));
 
@@ -213,13 +204,38 @@ static void split_block(void *job, size_t index, size_t thread) {
   children[1] = (block){b.from + cut, b.to, b.seat_from + dealt, b.seat_to, b.candidates - left};
 }
 
+static void split_parent(void *job, size_t index, size_t thread) {
+  const level *const l = job;
+  block *const children = l->children + 2 * index;
+  children[0] = l->parents[index];
+  children[1] = (block){0, 0, 0, 0, 0};
+  if (children[0].candidates > l->limit) {
+    rng stream = rng_child(l->stream, index);
+    split_block(l, children[0], thread, &stream, children);
+  }
+}
+
+static void split_fully(const level *l, block b, size_t thread, rng *stream) {
+  if (b.candidates > l->limit) {
+    block children[2];
+    split_block(l, b, thread, stream, children);
+    split_fully(l, children[0], thread, stream);
+    split_fully(l, children[1], thread, stream);
+  }
+}
+
+static void order_parent(void *job, size_t index, size_t thread) {
+  const level *const l = job;
+  rng stream = rng_child(l->stream, l->parents[index].from);
+  split_fully(l, l->parents[index], thread, &stream);
+}
+
 static partition whole_table(const runtime *rt, const request *r, ranked *items) {
   size_t seats = 0;
   for (size_t stratum = 0; stratum < r->strata; stratum++) {
     seats += r->seats[stratum];
   }
-  const partition p = {ALLOCATE(rt, int, r->k->rows), ALLOCATE(rt, int, seats),
-                       ALLOCATE(rt, block, 1), 1};
+  const partition p = {NULL, ALLOCATE(rt, int, seats), ALLOCATE(rt, block, 1), 1};
   for (size_t stratum = 0, seat = 0; stratum < r->strata; stratum++) {
     for (const size_t end = seat + r->seats[stratum]; seat < end; seat++) {
       p.seats[seat] = (int)stratum;
@@ -233,32 +249,71 @@ static partition whole_table(const runtime *rt, const request *r, ranked *items)
   return p;
 }
 
-partition partition_rows(const runtime *rt, const request *r, size_t limit, rng stream) {
-  const size_t rows = r->k->rows;
-  level l = {.r = r, .limit = limit, .items = ALLOCATE(rt, ranked, rows)};
-  partition p = whole_table(rt, r, l.items);
-  l.seats = p.seats;
-  l.spare_seats = ALLOCATE(rt, int, p.blocks[0].seat_to);
-  l.tallies = ZEROS(rt, tally, rt->threads * r->strata);
-  l.directions = ALLOCATE(rt, direction, rt->threads);
-  for (size_t thread = 0; p.blocks[0].candidates > limit && thread < rt->threads; thread++) {
+static level level_create(const runtime *rt, const request *r, size_t limit) {
+  const level l = {.r = r,
+                   .limit = limit,
+                   .items = ALLOCATE(rt, ranked, r->k->rows),
+                   .directions = ALLOCATE(rt, direction, rt->threads),
+                   .tallies = ZEROS(rt, tally, rt->threads * r->strata)};
+  for (size_t thread = 0; r->k->rows > limit && thread < rt->threads; thread++) {
     l.directions[thread] = direction_create(rt, r->k);
   }
+  return l;
+}
+
+/* Leaves the order of the rows in the level's items. */
+static partition split_by_levels(const runtime *rt, level l, rng stream) {
+  const size_t rows = l.r->k->rows;
+  partition p = whole_table(rt, l.r, l.items);
+  l.seats = p.seats;
+  l.spare_seats = ALLOCATE(rt, int, p.blocks[0].seat_to);
   for (size_t before = 0; before < p.count;) {
     before = p.count;
     l.stream = rng_child(stream, before);
     l.parents = p.blocks;
     l.children = p.blocks = ALLOCATE(rt, block, 2 * before);
-    parallel_for(rt, before, 10 * (double)rows, split_block, &l);
+    parallel_for(rt, before, 10 * (double)rows, split_parent, &l);
     p.count = 0;
     for (size_t i = 0; i < 2 * before; i++) {
       p.blocks[p.count] = p.blocks[i];
       p.count += p.blocks[i].to > 0;
     }
-    runtime_poll(rt, fmin(1, log((double)p.count) / log(2 + fraction(rows, limit))));
-  }
-  for (size_t i = 0; i < rows; i++) {
-    p.rows[i] = row_of(l.items[i]);
+    runtime_poll(rt, fmin(1, log((double)p.count) / log(2 + fraction(rows, l.limit))));
   }
   return p;
+}
+
+/* The row numbers take the items' place, and memcpy() lets them change its type. */
+static int *strip_ranks(ranked *items, size_t count) {
+  int *const rows = (int *)items;
+  for (size_t i = 0; i < count; i++) {
+    const int row = row_of(items[i]);
+    memcpy(rows + i, &row, sizeof row);
+  }
+  return rows;
+}
+
+partition partition_rows(const runtime *rt, const request *r, size_t limit, rng stream) {
+  const level l = level_create(rt, r, limit);
+  partition p = split_by_levels(rt, l, stream);
+  p.rows = strip_ranks(l.items, r->k->rows);
+  return p;
+}
+
+/* A list of so many leaves would outweigh the table, so the last cuts go depth first. */
+const int *order_rows(const runtime *rt, const kernel *k, size_t leaf, rng stream) {
+  enum { LEAVES_IN_TASK = 64, TASKS_BETWEEN_POLLS = 256 };
+  const request unseated = {.k = k};
+  level l = level_create(rt, &unseated, leaf);
+  level coarse = l;
+  coarse.limit *= LEAVES_IN_TASK;
+  const partition p = split_by_levels(rt, coarse, stream);
+  l.stream = rng_child(stream, 0);
+  for (size_t done = 0; done < p.count; done += TASKS_BETWEEN_POLLS) {
+    const size_t tasks = smaller(TASKS_BETWEEN_POLLS, p.count - done);
+    l.parents = p.blocks + done;
+    parallel_for(rt, tasks, 50 * (double)(tasks * coarse.limit), order_parent, &l);
+    runtime_poll(rt, 1);
+  }
+  return strip_ranks(l.items, k->rows);
 }

@@ -22,4 +22,7 @@ typedef struct {
  * of seats, since a block can only match its own rows if its seats weigh what they do. */
 partition partition_rows(const runtime *rt, const request *r, size_t limit, rng stream);
 
+/* All rows, in the order of a partition into blocks of at most `leaf` rows. */
+const int *order_rows(const runtime *rt, const kernel *k, size_t leaf, rng stream);
+
 #endif

@@ -27,36 +27,50 @@ static sampler *samplers_create(const runtime *rt, const request *r, size_t size
   return samplers;
 }
 
+static double chance_of(const request *r, const sampler *samplers, size_t size, int row) {
+  return fmin(1, fmax(samplers[role_of(r, row)].least, (double)size * weight_of(r, row)));
+}
+
+/* A kept row also weighs for the rows that it stands for. */
+static void carry_over_rules(const runtime *rt, const request *r, const sampler *samplers,
+                             size_t size, presample *sample) {
+  const size_t kept = sample->k.rows;
+  int *const roles = ALLOCATE(rt, int, kept);
+  double *const weights = ALLOCATE(rt, double, kept);
+  double total = 0;
+  for (size_t i = 0; i < kept; i++) {
+    const int row = sample->rows[i];
+    roles[i] = role_of(r, row);
+    weights[i] = weight_of(r, row) / chance_of(r, samplers, size, row);
+    total += weights[i];
+  }
+  for (size_t i = 0; i < kept; i++) {
+    weights[i] /= total;
+  }
+  sample->asked.weights = weights;
+  sample->asked.roles = r->roles ? roles : NULL;
+}
+
 const presample *presample_rows(const runtime *rt, const request *r, size_t size, rng stream) {
   const kernel *const k = r->k;
-  const request unseated = {.k = k};
-  const size_t leaf = larger(8, 2 * k->rows / size);
-  const partition order = partition_rows(rt, &unseated, leaf, rng_child(stream, 0));
+  const int *const order = order_rows(rt, k, larger(8, 2 * k->rows / size), rng_child(stream, 0));
   sampler *const samplers = samplers_create(rt, r, size, &stream);
 
   /* Systematic sampling along the order takes one row from each small neighbourhood. */
-  const size_t room = smaller(k->rows, 2 * size + r->n + r->strata + 2);
+  const bool even = !r->weights && !r->roles;
+  const size_t room = smaller(k->rows, (even ? size : 2 * size + r->n) + r->strata + 2);
   int *const rows = ALLOCATE(rt, int, room);
-  int *const roles = ALLOCATE(rt, int, room);
-  double *const weights = ALLOCATE(rt, double, room);
   size_t kept = 0;
-  double total = 0;
   for (size_t i = 0; i < k->rows && kept < room; i++) {
-    const int row = order.rows[i];
-    sampler *const s = samplers + role_of(r, row);
-    const double chance = fmin(1, fmax(s->least, (double)size * weight_of(r, row)));
-    s->due += chance;
+    sampler *const s = samplers + role_of(r, order[i]);
+    s->due += chance_of(r, samplers, size, order[i]);
     if (s->due >= 1) {
       s->due--;
-      rows[kept] = row;
-      roles[kept] = role_of(r, row);
-      weights[kept] = weight_of(r, row) / chance;
-      total += weights[kept++];
+      rows[kept++] = order[i];
     }
   }
   double *const points = ALLOCATE(rt, double, kept * k->dims);
   for (size_t i = 0; i < kept; i++) {
-    weights[i] /= total;
     memcpy(points + i * k->dims, kernel_point(k, rows[i]), k->dims * sizeof(double));
   }
   presample *const sample = ALLOCATE(rt, presample, 1);
@@ -64,7 +78,8 @@ const presample *presample_rows(const runtime *rt, const request *r, size_t size
   sample->k.rows = kept;
   sample->k.points = points;
   sample->asked.k = &sample->k;
-  sample->asked.weights = r->weights || r->roles ? weights : NULL;
-  sample->asked.roles = r->roles ? roles : NULL;
+  if (!even) {
+    carry_over_rules(rt, r, samplers, size, sample);
+  }
   return sample;
 }
