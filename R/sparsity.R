@@ -34,9 +34,11 @@ solve_for_size <- function(relaxed, size, host) {
       best <- found
     }
     if (!is.null(last)) {
-      power <- min(max((last$excess - found$excess) / log(lambda1 / last$lambda1), 0.1), 50)
+      # Two close values say little, and too long a step down makes the next solve dense and slow.
+      secant <- (last$excess - found$excess) / log(lambda1 / last$lambda1)
+      power <- clamp(secant, max(power / 3, 0.1), 50)
     }
-    lambda1 <- max(lambda1 * exp(min(max(found$excess / power, -2), 2)), least_lambda1)
+    lambda1 <- max(lambda1 * exp(clamp(found$excess / power, -2, 2)), least_lambda1)
     if (abs(found$excess) < 0.04 || lambda1 == found$lambda1) {
       break
     }

@@ -234,6 +234,12 @@ static bool walk(face *f, size_t count, double longest, double decay) {
   return true;
 }
 
+/* On a sparse problem most waiting clusters drop out, so a small face makes no room for all. */
+static size_t next_room(const face *f) {
+  const size_t expected = smaller(f->movers + f->queued - f->served + 32, 8 * f->movers + 128);
+  return smaller(smaller(MAX_MOVING, f->problem->set.size), larger(2 * f->movers, expected));
+}
+
 /* Puts the entering cluster in the next slot, and into the factors if they stay definite. If not,
  * `direction` is left with its row of L. */
 static bool try_to_append(face *f, size_t first) {
@@ -256,9 +262,7 @@ static bool try_to_append(face *f, size_t first) {
       return false;
     }
     if (f->hessian.size == f->hessian.room) {
-      ldl_reserve(f->rt, &f->hessian,
-                  smaller(smaller(MAX_MOVING, f->problem->set.size),
-                          larger(2 * slot, slot + f->queued - f->served + 32)));
+      ldl_reserve(f->rt, &f->hessian, next_room(f));
     }
     ldl_append(&f->hessian, f->direction + 1, pivot);
   }
