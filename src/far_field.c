@@ -5,9 +5,8 @@
 #include <R_ext/Lapack.h>
 
 far_field far_field_create(const runtime *rt, const kernel *k, const int *landmarks, size_t count) {
-  far_field f = {k, panel_create(rt, k, count, EXACT), ALLOCATE(rt, double, (count * count))};
+  far_field f = {k, panel_of(rt, k, landmarks, count), ALLOCATE(rt, double, (count * count))};
   double *const gram = f.factor;
-  panel_fill(&f.landmarks, k, landmarks, count);
   fill_gram(rt, k, landmarks, count, &f.landmarks, gram);
   double trace = 1e-100;
   for (size_t i = 1; i < count; i++) {

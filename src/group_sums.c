@@ -39,8 +39,7 @@ void group_sums(const runtime *rt, const kernel *k, const grouping *a, const gro
                 double *out) {
   const size_t rows = a->first[a->count];
   const size_t columns = b->first[b->count];
-  batch w = {.k = k, .a = a, .b = b, .columns = panel_create(rt, k, columns, EXACT), .out = out};
-  panel_fill(&w.columns, k, b->rows, columns);
+  batch w = {.k = k, .a = a, .b = b, .columns = panel_of(rt, k, b->rows, columns), .out = out};
   const double row_work = (double)columns * kernel_work(k);
   for (; w.from < rows; w.from = w.to) {
     w.to = smaller(rows, w.from + TILE + (size_t)(3e7 / row_work));

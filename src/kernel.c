@@ -13,19 +13,18 @@ static size_t packed_at(const kernel *k, size_t slot) {
   return slot / TILE * TILE * k->dims + slot % TILE;
 }
 
-void panel_fill(panel *p, const kernel *k, const int *rows, size_t count) {
-  p->count = count;
-  for (size_t slot = 0; slot < whole_tiles(count); slot++) {
-    const size_t source = smaller(slot, count - 1);
+static void fill_slots(panel *p, const kernel *k, const int *rows, size_t from, size_t to) {
+  for (size_t slot = from; slot < to; slot++) {
+    const size_t source = smaller(slot, p->count - 1);
     p->rows[slot] = rows ? rows[source] : (int)source;
   }
-  if (k->dims == 0 || count == 0) {
+  if (k->dims == 0 || to == 0) {
     return;
   }
   /* Radial kernels ignore the origin, and one among the points spares single precision's digits. */
   const size_t shifted = kernel_is_radial(k) ? k->dims - k->coded : 0;
   const double *const origin = kernel_point(k, p->rows[0]);
-  for (size_t slot = 0; slot < whole_tiles(count); slot++) {
+  for (size_t slot = from; slot < to; slot++) {
     const double *const point = kernel_point(k, p->rows[slot]);
     const size_t at = packed_at(k, slot);
     for (size_t d = 0; d < k->dims; d++) {
@@ -36,6 +35,22 @@ void panel_fill(panel *p, const kernel *k, const int *rows, size_t count) {
       }
     }
   }
+}
+
+void panel_fill(panel *p, const kernel *k, const int *rows, size_t count) {
+  p->count = count;
+  fill_slots(p, k, rows, 0, whole_tiles(count));
+}
+
+panel panel_of(const runtime *rt, const kernel *k, const int *rows, size_t count) {
+  const size_t between_polls = 1 + (1U << 20U) / (1 + k->dims);
+  panel p = panel_create(rt, k, count, EXACT);
+  p.count = count;
+  for (size_t from = 0; from < whole_tiles(count); from += between_polls) {
+    fill_slots(&p, k, rows, from, smaller(from + between_polls, whole_tiles(count)));
+    runtime_poll(rt, 0);
+  }
+  return p;
 }
 
 size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel *p, size_t from,

@@ -66,6 +66,8 @@ static inline double kernel_work(const kernel *k) {
 panel panel_create(const runtime *rt, const kernel *k, size_t capacity, precision kind);
 /* NULL `rows` stands for 0, 1, 2 and so on. */
 void panel_fill(panel *p, const kernel *k, const int *rows, size_t count);
+/* Creates and fills an exact panel. That can take long, so it allows an interrupt. */
+panel panel_of(const runtime *rt, const kernel *k, const int *rows, size_t count);
 
 /* Both write a block of at most BLOCK_ROWS by SPAN values to out[i * SPAN + j]. Its columns are
  * the slots of `p` from `from`, a multiple of TILE, on; the count is returned. They also fill the

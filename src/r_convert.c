@@ -139,9 +139,7 @@ measure as_measure(const runtime *rt, const kernel *k, SEXP rows, SEXP weights) 
 
 panel as_panel(const runtime *rt, const kernel *k, SEXP rows) {
   const measure m = as_measure(rt, k, rows, R_NilValue);
-  panel p = panel_create(rt, k, m.count, EXACT);
-  panel_fill(&p, k, m.rows, m.count);
-  return p;
+  return panel_of(rt, k, m.rows, m.count);
 }
 
 SEXP new_zeros(size_t length) {

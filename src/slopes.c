@@ -137,11 +137,10 @@ void embedding_slopes(const runtime *rt, const kernel *k, const double *points, 
     }
   }
   slope_job job = {.k = k,
-                   .rows = panel_create(rt, k, stride, EXACT),
+                   .rows = panel_of(rt, k, rows, stride),
                    .columns = columns,
                    .stride = stride,
                    .ones = ones};
-  panel_fill(&job.rows, k, rows, stride);
   for (size_t first = 0; first < count; first += POINTS_PER_POLL) {
     job.count = smaller(POINTS_PER_POLL, count - first);
     job.points = points + first * k->dims;
