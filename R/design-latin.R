@@ -63,7 +63,7 @@ latin_plan <- function(n, seats, dims, effort) {
   round_work <- dims * (swaps * (25 + n / 4) + 2 * n^2)
   rounds <- max(4, 6e8 * (effort + 0.03) / round_work)
   enough <- 2000 * sqrt(effort + 0.03)
-  starts <- clamp(floor(rounds / enough), 1, ceiling(seats * dims / 4 * (effort + 0.03)))
+  starts <- clamp(floor(rounds / enough), 1, ceiling(seats * dims / 16 * (effort + 0.03)))
   list(
     starts = starts, rounds = ceiling(min(rounds / starts, 2 * enough)), swaps = swaps, hot = 0.1,
     cold = 0.01, steps = floor(min(40, 1e8 * (effort + 0.1) / (n^2 * dims)))
