@@ -1,4 +1,4 @@
-# The solvers of the relaxed problem, on one thread. Seconds are processor time.
+# The solvers of the relaxed problem, on one thread.
 
 source("common.R")
 options(mmdquant.threads = 1)
@@ -10,8 +10,8 @@ uneven <- stats::rexp(nrow(mixture))
 
 # The result of mmd_solve(), with its `seconds`.
 solve_timed <- function(...) {
-  used <- system.time(fit <- suppressMessages(mmd_solve(...)))
-  c(fit, seconds = sum(used[1:2]))
+  run <- timed(suppressMessages(mmd_solve(...)))
+  c(run$value, seconds = run$seconds)
 }
 
 # Time to a residual of 1e-8 from the same start. The sparse problems have the lambda1 that gives
@@ -104,14 +104,15 @@ save_table(for_each_case(wanted[2:1], sparsity), "solver-sparsity")
 path_events <- function(case, kernel, n) {
   x <- case_table(case)
   set.seed(1)
-  used <- system.time(path <- mmd_path(x, if (n > 1) n, kernels[[kernel]], size = 100))
+  run <- timed(mmd_path(x, if (n > 1) n, kernels[[kernel]], size = 100))
+  path <- run$value
   weights <- coef(path)
   slopes <- 2 * (kernel_matrix(x, kernel = kernels[[kernel]]) %*% (weights - 1 / nrow(x)) -
     sweep(weights, 2, path$lambda1, `*`))
   sinking <- apply(replace(slopes, weights == 0, -Inf), 2, max)
   rising <- apply(replace(slopes, weights >= 1 / n, Inf), 2, min)
   c(
-    events = length(path$size) - 1, jumps = sum(path$event == "jump"), seconds = sum(used[1:2]),
+    events = length(path$size) - 1, jumps = sum(path$event == "jump"), seconds = run$seconds,
     largest_violation = max(0, sinking - rising)
   )
 }
