@@ -108,7 +108,7 @@ principal_components <- function(view) {
   note <- if (view$dims > view_dims) paste0(" in ", view_dims, " of the columns")
   name_components(
     crossprod(values, axes$vectors),
-    paste0("Principal component %d (", round(100 * axes$share), "%% of variance", note, ")")
+    paste0("Component %d (", round(100 * axes$share), "%% of variance", note, ")")
   )
 }
 

@@ -21,6 +21,10 @@ local_workers <- function(frame = parent.frame()) {
   testthat::skip_on_covr()
   workers <- parallel::makePSOCKcluster(2)
   parallel::clusterCall(workers, eval, call(".libPaths", .libPaths()))
+  # Instruction sets round differently, and CI runs these tests on each.
+  set <- attr(.Call(C_instruction_sets, NULL), "active")
+  use_set <- bquote(.Call(asNamespace("mmdquant")$C_instruction_sets, .(set)))
+  parallel::clusterCall(workers, eval, use_set)
   before <- future::plan(future::cluster, workers = workers)
   withr::defer(envir = frame, {
     future::plan(before)
