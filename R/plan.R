@@ -31,6 +31,9 @@ plan_costs <- function(space, effort) {
     row_budget = gain * by_depth(250, 4000),
     seat_budget = gain * by_depth(1000, 45000),
     exact_budget = gain * by_depth(0.11e9, 0.3e9),
+    # In many dimensions fewer cuts are worth more than more candidates.
+    seat_rows = by_depth(48, 24) * gain^0.3,
+    block_seats = by_depth(16, 128),
     landmarks = round(by_depth(48, 256) * min(gain, 1)^0.4)
   )
 }
@@ -40,13 +43,14 @@ clamp <- function(value, lowest, highest) pmin(pmax(value, lowest), highest)
 # The largest blocks that the budget pays for, after a presample if rows far outnumber seats.
 plan_blocks <- function(costs, rows, n, whole, stretch) {
   search <- n * (costs$greedy + (3 + 3 * min(costs$gain, 1)) * costs$scan)
-  least <- costs$least_budget + 3 * min(n, 5000) * costs$seat_budget
+  least <- max(costs$least_budget, 4.7 * min(n, 5000) * costs$seat_budget)
   one_block <- (sqrt(search^2 + 2 * costs$rough * least) - search) / costs$rough
-  kept <- ceiling(max(one_block, 48 * costs$gain^0.3 * n))
+  kept <- ceiling(max(one_block, costs$seat_rows * n))
   kept <- if (whole || kept > 0.75 * rows) rows else kept
   budget <- max(least, kept * costs$row_budget + n * costs$seat_budget)
-  block <- max(1 + stretch * budget / (kept * costs$rough / 2 + search), 128, 16 * kept / n)
-  block <- if (whole) rows else min(kept, ceiling(block))
+  affordable <- 1 + stretch * budget / (kept * costs$rough / 2 + search)
+  block <- ceiling(max(affordable, 128, costs$block_seats * kept / n))
+  block <- if (whole) rows else min(kept, block)
   blocks <- kept / block
   list(
     direct = whole || (block == rows && rows^2 / 2 * costs$exact <= costs$exact_budget),
