@@ -52,10 +52,12 @@ plan_blocks <- function(costs, rows, n, whole, stretch) {
   block <- ceiling(max(affordable, 128, costs$block_seats * kept / n))
   block <- if (whole) rows else min(kept, block)
   blocks <- kept / block
+  # The errors that the landmarks miss add up over the blocks.
+  landmarks <- min(256, round(costs$landmarks * max(1, blocks / 200)^(costs$depth / 3)))
   list(
     direct = whole || (block == rows && rows^2 / 2 * costs$exact <= costs$exact_budget),
     kept = kept, sample = if (kept < rows) kept else 0, block = block,
-    landmarks = if (block < rows) min(costs$landmarks, ceiling(block / 8)) else 0,
+    landmarks = if (block < rows) min(landmarks, ceiling(block / 4)) else 0,
     # Lanes cannot be interrupted within a block, so large blocks share their threads instead.
     lanes = if (stretch * budget / blocks > 5e7) 1 else clamp(2 * floor(blocks / 16), 2, 16),
     seat_budget = max(0.45 * costs$least_budget, 0.25 * budget) / n
