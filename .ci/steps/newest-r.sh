@@ -20,6 +20,6 @@ printf '%s += -O0 -g0\n' CFLAGS CXXFLAGS CXX11FLAGS CXX14FLAGS CXX17FLAGS CXX20F
 R_MAKEVARS_USER="$scratch/Makevars" quietly Rscript -e 'source("tools/dependencies.R")
   install_missing(declared_packages(c("Depends", "Imports", "Suggests")))'
 build_tarball
-# The flag is one of conda's own, and checking rendered formulas needs the V8 engine.
-export _R_CHECK_COMPILATION_FLAGS_KNOWN_=-march=nocona _R_CHECK_RD_MATH_RENDERING_=false
+# The flag is one of conda's own.
+export _R_CHECK_COMPILATION_FLAGS_KNOWN_=-march=nocona
 check_tarball
