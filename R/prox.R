@@ -24,7 +24,7 @@ project_simplex <- function(w, cap = 1) {
   cap <- check_cap(cap, length(values))
   # The shift lies within `cap` of this value. Measured from it, huge values lose no digits.
   rank <- length(values) + 1 - min(ceiling(1 / cap), length(values))
-  values <- pmin(pmax(values - sort(values, partial = rank)[rank], -2), 2)
+  values <- clamp(values - sort(values, partial = rank)[rank], -2, 2)
   stats::setNames(apply_prox(values, 0, cap), names(w))
 }
 
@@ -50,7 +50,7 @@ check_cap <- function(cap, rows) {
       x = "It is {describe(cap)}."
     ))
   }
-  min(max(cap, 1 / rows), 1)
+  clamp(cap, 1 / rows, 1)
 }
 
 # The sum of |w_i - w_j| over pairs, from the gaps between neighbours.

@@ -20,7 +20,7 @@ lookup_space <- function(x, kernel, weights = NULL, scale = FALSE, arg = "x") {
   gram_space(gram, kernel, cli::format_inline("{.arg {arg}}"))
 }
 
-power_of_two <- function(size) if (size > 0) 2^min(max(ceiling(log2(size)), -1000), 1023) else 1
+power_of_two <- function(size) if (size > 0) 2^clamp(ceiling(log2(size)), -1000, 1023) else 1
 
 stored_space <- function(stored, rows, offset, size, kernel, sign = 1) {
   if (!is.double(stored)) {

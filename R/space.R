@@ -73,7 +73,7 @@ radial_space <- function(points, kernel, weights = NULL,
     kernel$bandwidth <- median_distance(space, rows) * points$unit
   }
   # Below these bounds the kernel no longer changes, and above them its square would overflow.
-  rate <- min(max(points$unit / kernel$bandwidth, 1e-15), 1e140)
+  rate <- clamp(points$unit / kernel$bandwidth, 1e-15, 1e140)
   parameters <- c(rate, kernel$beta %||% kernel$nu %||% 0)
   coordinate_space(kernel$name, points$values, parameters, kernel, points$mismatch)
 }

@@ -83,13 +83,13 @@ larger_size <- function(n, mmd, tolerance) {
   last <- length(n)
   slope <- if (last > 1L) -diff(log(mmd[last - 1:0])) / diff(log(n[last - 1:0])) else 1
   growth <- (mmd[last] / tolerance)^(1 / min(max(slope, 0.5, na.rm = TRUE), 1.5))
-  ceiling(n[last] * if (is.finite(growth)) min(max(1.02 * growth, 1.05), 8) else 1.1)
+  ceiling(n[last] * if (is.finite(growth)) clamp(1.02 * growth, 1.05, 8) else 1.1)
 }
 
 size_between <- function(n, mmd, tolerance) {
   place <- log(mmd[1] / tolerance) / log(mmd[1] / mmd[2])
-  place <- if (is.finite(place) && mmd[2] > 0) min(max(place, 0.2), 0.8) else 0.5
-  min(max(round(n[1] * (n[2] / n[1])^place), n[1] + 1), n[2] - 1)
+  place <- if (is.finite(place) && mmd[2] > 0) clamp(place, 0.2, 0.8) else 0.5
+  clamp(round(n[1] * (n[2] / n[1])^place), n[1] + 1, n[2] - 1)
 }
 
 # No size was good enough, so the wider gap beside the best one is halved.
