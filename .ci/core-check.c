@@ -1,9 +1,9 @@
 /* Checks the numeric core against plain scalar formulas, without R, so that it can run on an
  * emulated processor. It takes the portable path, since nothing here selects another. */
-#include "products.h"
-#include "prox.h"
-#include "quantize.h"
-#include "random_features.h"
+#include "kernel/products.h"
+#include "weights/prox.h"
+#include "blocks/driver.h"
+#include "kernel/random_features.h"
 
 #include <R_ext/Lapack.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Columns come from R as list(data, first, lookup, rows): see column_view(). */
-#include "columns.h"
+#include "data/columns.h"
 #include "r_calls.h"
 
 #include <R_ext/Utils.h>

@@ -1,6 +1,6 @@
 #include "r_convert.h"
 
-#include "lookup.h"
+#include "kernel/lookup.h"
 
 #include <R_ext/Utils.h>
 #include <string.h>

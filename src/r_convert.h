@@ -3,9 +3,9 @@
 #ifndef MMDQUANT_R_CONVERT_H
 #define MMDQUANT_R_CONVERT_H
 
-#include "products.h"
+#include "kernel/products.h"
 #include "r_calls.h"
-#include "rng.h"
+#include "base/rng.h"
 
 /* The element of a named list, or NULL. */
 SEXP field(SEXP list, const char *name);

@@ -1,7 +1,7 @@
 /* Entry points for designs. */
-#include "latin.h"
+#include "search/latin.h"
 #include "r_convert.h"
-#include "slopes.h"
+#include "kernel/point_gradient.h"
 
 /* `holders` has a column for each coordinate, and counts runs from 0. */
 static SEXP anneal_columns(SEXP space, SEXP plan, SEXP holders, SEXP seed, SEXP host) {

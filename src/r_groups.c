@@ -1,6 +1,6 @@
 /* Entry points for the search over whole groups. */
-#include "group_search.h"
-#include "group_sums.h"
+#include "search/group_search.h"
+#include "kernel/group_sums.h"
 #include "r_convert.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "r_calls.h"
-#include "simd.h"
+#include "simd/simd.h"
 
 #include <R_ext/Visibility.h>
 

@@ -1,6 +1,6 @@
 /* Entry points for kernel values and products with the Gram matrix. */
 #include "r_convert.h"
-#include "random_features.h"
+#include "kernel/random_features.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The entry point of the engine. */
-#include "quantize.h"
+#include "blocks/driver.h"
 #include "r_convert.h"
 
 static request as_request(const runtime *rt, const kernel *k, SEXP asked, size_t *all_seats) {

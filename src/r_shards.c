@@ -2,7 +2,7 @@
  * one seed and one `frame`: a space whose rows reach as far out, and to as high a level, as any
  * shard's. */
 #include "r_convert.h"
-#include "random_features.h"
+#include "kernel/random_features.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* Entry points for the proximal operators and the solvers of the relaxed problem. */
-#include "events.h"
+#include "weights/events.h"
 #include "r_convert.h"
-#include "splitting.h"
+#include "weights/admm_start.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 source .ci/common.sh
 read -ra flags <<<"$(preprocessor_flags | xargs)"
 status=0
-for file in src/*.c .ci/*.c; do
+for file in $(find src .ci -name '*.c' | sort); do
   gcc -std=c99 -O2 -fopenmp "${c_warnings[@]}" "${flags[@]}" -S -o "$scratch/out.s" "$file" || status=1
   for dialect in '-std=c2x -fopenmp' -std=c99; do
     # shellcheck disable=SC2086

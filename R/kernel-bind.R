@@ -1,0 +1,107 @@
+# A space is a kernel bound to rows, in the form that C reads:
+#   family, rows                       always
+#   values, mismatch, parameters       for a kernel on coordinates (see input-table-encode.R)
+#   stored or callback                 for a lookup (see kernel-lookup.R)
+#   unit                               the true squared MMD over the one computed in the space
+#   kernel                             the user's kernel, with its bandwidth settled
+
+# In the order of the C enum `kernel_family`.
+families <- c(energy = 0L, gaussian = 1L, imq = 2L, matern = 3L, product = 4L, stein = 5L,
+  lookup = 6L
+)
+
+is_lookup <- function(x, kernel) {
+  inherits(x, "dist") || kernel$name %in% c("precomputed", "function")
+}
+
+count_rows <- function(x) {
+  if (inherits(x, "dist")) attr(x, "Size") %||% 0L else NROW(x)
+}
+
+# `weights` come from check_weights().
+as_space <- function(x, kernel, weights = NULL, scale = TRUE) {
+  if (is_lookup(x, kernel)) {
+    return(lookup_space(x, kernel, weights, scale))
+  }
+  if (!is.null(kernel$factors)) {
+    return(product_space(cube_coordinates(x, "x"), kernel))
+  }
+  radial_space(as_points(x, weights, scale), kernel, weights)
+}
+
+# One space for two tables, with the rows of each as `x_rows` and `target_rows`.
+pair_space <- function(x, target, kernel, target_weights, scale, args = c("x", "target")) {
+  if (inherits(target, "dist") || kernel$name == "precomputed") {
+    space <- lookup_space(target, kernel, arg = args[2])
+    return(c(space, list(x_rows = stored_rows(x, target), target_rows = seq_len(space$rows))))
+  }
+  rows <- list(x_rows = seq_len(NROW(x)), target_rows = NROW(x) + seq_len(NROW(target)))
+  space <- if (kernel$name == "function") {
+    function_space(join_objects(x, target, args), kernel, target_weights, scale, rows$target_rows)
+  } else if (!is.null(kernel$factors)) {
+    product_space(join_coordinates(x, target, args, cube_coordinates), kernel)
+  } else {
+    points <- encode_pair(
+      read_table(x, args[1]), read_table(target, args[2]), target_weights, scale, args
+    )
+    radial_space(points, kernel, target_weights, rows$target_rows)
+  }
+  c(space, rows)
+}
+
+join_coordinates <- function(x, y, args, read) {
+  columns <- match_columns(read_table(x, args[1]), read_table(y, args[2]))
+  cbind(read(x, args[1])[columns, , drop = FALSE], read(y, args[2]))
+}
+
+coordinate_space <- function(family, values, parameters, kernel, mismatch = numeric(), unit = 1) {
+  list(
+    family = families[[family]], rows = ncol(values), values = values, mismatch = mismatch,
+    parameters = parameters, unit = unit, kernel = kernel
+  )
+}
+
+# The median bandwidth is that of the weighted `target_rows`.
+radial_space <- function(points, kernel, weights = NULL,
+                         target_rows = seq_len(ncol(points$values))) {
+  space <- coordinate_space("energy", points$values, c(0, 0), kernel, points$mismatch, points$unit)
+  if (kernel$name == "energy") {
+    return(space)
+  }
+  if (is.null(kernel$bandwidth)) {
+    rows <- target_rows[spread_rows(length(target_rows), 1000, weights)]
+    kernel$bandwidth <- median_distance(space, rows) * points$unit
+  }
+  # Below these bounds the kernel no longer changes, and above them its square would overflow.
+  rate <- clamp(points$unit / kernel$bandwidth, 1e-15, 1e140)
+  parameters <- c(rate, kernel$beta %||% kernel$nu %||% 0)
+  coordinate_space(kernel$name, points$values, parameters, kernel, points$mismatch)
+}
+
+# Where most pairs are copies, the median is that of the other pairs.
+median_distance <- function(energy_space, rows) {
+  gram <- space_gram(energy_space, rows)
+  distances <- -gram[lower.tri(gram)]
+  if (!any(distances > 0)) {
+    return(1 / energy_space$unit)
+  }
+  middle <- stats::median(distances)
+  if (middle > 0) middle else stats::median(distances[distances > 0])
+}
+
+# `kernel$factors` are the five coefficients that src/simd/product.h describes.
+product_space <- function(values, kernel) {
+  coordinate_space("product", values, kernel$factors, kernel)
+}
+
+cube_coordinates <- function(x, arg) {
+  values <- raw_coordinates(x, arg)
+  if (min(values) < 0 || max(values) > 1) {
+    abort(c(
+      "{.arg {arg}} must lie in the unit cube for this kernel.",
+      x = describe_cell(t(values), t(values < 0 | values > 1)),
+      i = "Rescale each column to run from 0 to 1."
+    ))
+  }
+  values
+}

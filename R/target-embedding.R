@@ -1,0 +1,144 @@
+# A law is a target as a kernel sees it, in the coordinates of a space:
+#   embed(points, slope)   the mean embedding's `value` at each column of `points`, and if `slope`
+#                          is TRUE its `gradient`
+#   energy                 the mean of the embedding under the target
+#   work                   roughly the nanoseconds that one point's value and gradient take
+
+law_score <- function(space, law, weights = NULL, host = new_host()) {
+  embedding <- law$embed(space$values)$value
+  list(squared = exact_squared(space, list(weights = weights), embedding, law$energy, host), se = 0)
+}
+
+with_values <- function(space, values) {
+  space$values <- values
+  space$rows <- ncol(values)
+  space
+}
+
+# Equal weights on the rows of a space.
+sample_law <- function(space, host) {
+  host$progress <- NULL
+  product <- space$family == families[["product"]]
+  list(
+    embed = function(points, slope = FALSE) .Call(C_slopes, space, points, host),
+    work = space$rows * (2 * pair_work(space) + if (product) nrow(space$values) else 0.5)
+  )
+}
+
+# The integral over y, from 0 to 1, of the factor that src/simd/product.h describes.
+cube_factors <- function(p, x) {
+  p[1] + p[2] * (abs(x - 1 / 2) + 1 / 4) + p[3] * (x + 1 / 2) + p[4] / 2 + p[5] / 3 +
+    (p[4] + p[5]) * x * (x - 1)
+}
+
+cube_law <- function(p, dims) {
+  embed <- function(points, slope = FALSE) {
+    factors <- cube_factors(p, points)
+    value <- as.vector(Reduce(`*`, asplit(factors, 1L)))
+    rise <- if (slope) p[2] * sign(points - 1 / 2) + p[3] + (p[4] + p[5]) * (2 * points - 1)
+    list(value = value, gradient = rise / pmax(factors, 1e-300) * rep(value, each = dims))
+  }
+  list(embed = embed, energy = sum(p / c(1, 2, 1, 3, 6))^dims, work = 50 * dims)
+}
+
+# A shape is a law centred on 0, known by the mean of exp(-t |x - y|^2) over its points y:
+#   at(points, t, slope)   the logarithm of that mean, with a row for each point and a column for
+#                          each t, and `pull(weights)`, which sums its gradients over t
+#   pair(t)                the logarithm when x is drawn from the law too
+#   size                   its root mean square radius
+
+normal_shape <- function(covariance) {
+  axes <- principal_axes(covariance)
+  at <- function(points, t, slope) {
+    turned <- crossprod(axes$vectors, points)
+    growth <- 2 * outer(axes$values, t)
+    rates <- rep(t, each = nrow(points)) / (1 + growth)
+    list(
+      log = -crossprod(turned^2, rates) - rep(colSums(log1p(growth)) / 2, each = ncol(points)),
+      pull = function(weights) -2 * axes$vectors %*% (turned * tcrossprod(rates, weights))
+    )
+  }
+  pair <- function(t) -colSums(log1p(4 * outer(axes$values, t))) / 2
+  list(at = at, pair = pair, size = sqrt(sum(axes$values)), work = 30 + 4 * nrow(covariance))
+}
+
+box_shape <- function(widths) {
+  at <- function(points, t, slope) {
+    sides <- lapply(seq_along(widths), function(j) {
+      half <- rep(widths[j] * sqrt(t) / 2, each = ncol(points))
+      interval_mean(outer(points[j, ], sqrt(t)), half, slope)
+    })
+    list(
+      log = Reduce(`+`, lapply(sides, `[[`, "log")),
+      pull = function(weights) {
+        do.call(rbind, lapply(sides, function(side) drop((side$slope * weights) %*% sqrt(t))))
+      }
+    )
+  }
+  pair <- function(t) {
+    s <- outer(widths^2, t)
+    series <- log1p(pmax(-s / 6 + s^2 / 30 - s^3 / 168, -1))
+    colSums(ifelse(s < 1e-3, series, log(sqrt(pi / s) * stats::pchisq(2 * s, 1) + expm1(-s) / s)))
+  }
+  list(at = at, pair = pair, size = sqrt(sum(widths^2) / 12), work = 200 * length(widths))
+}
+
+# The logarithm of the mean of exp(-y^2) from x - half to x + half, and its derivative in x. A short
+# interval takes a series, since the difference of two probabilities would lose its digits.
+interval_mean <- function(x, half, slope) {
+  far <- abs(x)
+  mass <- stats::pnorm(sqrt(2) * (half - far)) - stats::pnorm(-sqrt(2) * (half + far))
+  mean <- pmax(mass * sqrt(pi) / (2 * half), 1e-300)
+  short <- which(half * (1 + far) < 2e-3)
+  u <- x[short]^2
+  h <- half[short]^2
+  logs <- log(mean)
+  logs[short] <- log1p(h * (2 * u - 1) / 3 + h^2 * (4 * u^2 - 12 * u + 3) / 30) - u
+  if (!slope) {
+    return(list(log = logs))
+  }
+  slopes <- (exp(-(x + half)^2) - exp(-(x - half)^2)) / (2 * half * mean)
+  slopes[short] <- x[short] * (4 * h / 3 - 2)
+  list(log = logs, slope = slopes)
+}
+
+# -r is the integral over t of (exp(-t r^2) - 1) / (2 sqrt(pi) t^1.5). In log(t) the trapezoid rule
+# converges geometrically, and the tails are geometric series, which join the two end weights.
+energy_mixture <- function(size, reach) {
+  step <- 0.4
+  t <- exp(seq(log(1e-8) - 2 * log(size + reach), log(1e11 / size^2), by = step))
+  weights <- step / (2 * sqrt(pi * t))
+  ends <- c(1L, length(t))
+  weights[ends] <- weights[ends] / -expm1(-step / 2)
+  list(t = t, weights = weights, profile = expm1)
+}
+
+# The law of a shape under the Gaussian or the energy kernel of `space`.
+shape_law <- function(shape, space) {
+  mixture <- if (space$family == families[["energy"]]) {
+    energy_mixture(shape$size, sqrt(max(colSums(space$values^2))))
+  } else {
+    list(t = space$parameters[1]^2 / 2, weights = 1, profile = exp)
+  }
+  embed_part <- function(points, slope) {
+    found <- shape$at(points, mixture$t, slope)
+    list(
+      value = drop(mixture$profile(found$log) %*% mixture$weights),
+      gradient = if (slope) found$pull(exp(found$log) * rep(mixture$weights, each = ncol(points)))
+    )
+  }
+  embed <- function(points, slope = FALSE) {
+    batches <- in_batches(ncol(points), 2^19 / length(mixture$t) / nrow(points))
+    parts <- lapply(batches, function(part) embed_part(points[, part, drop = FALSE], slope))
+    do.call(Map, c(list(c), parts))
+  }
+  list(
+    embed = embed, energy = sum(mixture$profile(shape$pair(mixture$t)) * mixture$weights),
+    work = shape$work * length(mixture$t)
+  )
+}
+
+in_batches <- function(count, size) {
+  size <- ceiling(size)
+  lapply(seq(1, count, by = size), function(first) first:min(first + size - 1, count))
+}

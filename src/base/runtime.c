@@ -1,0 +1,107 @@
+#include "base/runtime.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+enum { CACHE_LINE = 64, WORK_PER_THREAD = 10000 };
+
+static long loading_process;
+
+void runtime_init(void) {
+  loading_process = (long)getpid();
+}
+
+size_t runtime_threads(size_t wanted) {
+#ifdef _OPENMP
+  const size_t allowed = smaller((size_t)omp_get_thread_limit(), (size_t)omp_get_num_procs());
+#else
+  const size_t allowed = 1;
+#endif
+  /* OpenMP's threads do not survive a fork, and a child that waits for them hangs. */
+  return (long)getpid() == loading_process ? larger(1, smaller(wanted, allowed)) : 1;
+}
+
+void *runtime_allocate(const runtime *rt, size_t count, size_t size) {
+  char *const memory = rt->allocate(count * size + CACHE_LINE);
+  return memory + (CACHE_LINE - (uintptr_t)memory % CACHE_LINE);
+}
+
+void *runtime_zeros(const runtime *rt, size_t count, size_t size) {
+  return memset(runtime_allocate(rt, count, size), 0, count * size);
+}
+
+void runtime_poll(const runtime *rt, double done) {
+  if (rt->poll) {
+    rt->poll(rt->host, rt->from + done * (rt->to - rt->from));
+  }
+}
+
+runtime runtime_part(const runtime *rt, double from, double to) {
+  runtime part = *rt;
+  part.from = rt->from + from * (rt->to - rt->from);
+  part.to = rt->from + to * (rt->to - rt->from);
+  return part;
+}
+
+runtime runtime_in_task(void) {
+  return (runtime){.threads = 1};
+}
+
+double runtime_seconds(void) {
+  struct timeval now;
+  gettimeofday(&now, NULL);
+  return (double)now.tv_sec + 1e-6 * (double)now.tv_usec;
+}
+
+#ifdef _OPENMP
+/* On a busy machine threads wait for each other's turn on a core, which can make short regions a
+ * hundred times slower than one thread. So threads rest after such a wait, the longer the more
+ * often it recurs. No result depends on the thread count. */
+static double resting_until, rest_factor;
+
+static void rest_after(double waited, double now) {
+  if (waited > 5e-4) {
+    rest_factor = now < resting_until + 8 * waited ? fmin(2 * rest_factor, 32) : 0.5;
+    resting_until = now + fmin(rest_factor * waited, 0.5);
+  }
+}
+
+static bool run_on_threads(size_t threads, size_t tasks, task run, void *job) {
+  const double started = runtime_seconds();
+  if (started < resting_until && resting_until < started + 1) {
+    return false;
+  }
+  double busy = 0;
+#pragma omp parallel num_threads((int)threads) reduction(+ : busy)
+  {
+    const double joined = runtime_seconds();
+#pragma omp for schedule(guided) nowait
+    for (size_t index = 0; index < tasks; index++) {
+      run(job, index, (size_t)omp_get_thread_num());
+    }
+    busy += runtime_seconds() - joined;
+  }
+  const double now = runtime_seconds();
+  rest_after(now - started - busy, now);
+  return true;
+}
+#endif
+
+void parallel_for(const runtime *rt, size_t tasks, double work, task run, void *job) {
+  const size_t threads = smaller(smaller(rt->threads, tasks), (size_t)(work / WORK_PER_THREAD));
+#ifdef _OPENMP
+  if (threads > 1 && run_on_threads(threads, tasks, run, job)) {
+    return;
+  }
+#endif
+  (void)threads;
+  for (size_t index = 0; index < tasks; index++) {
+    run(job, index, 0);
+  }
+}

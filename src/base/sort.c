@@ -1,0 +1,42 @@
+#include "base/sort.h"
+
+#include "base/runtime.h"
+
+#include <string.h>
+
+enum { RUN = 16 };
+
+static void insertion_sort(keyed *items, size_t count) {
+  for (size_t i = 1; i < count; i++) {
+    const keyed item = items[i];
+    size_t j = i;
+    for (; j > 0 && items[j - 1].key < item.key; j--) {
+      items[j] = items[j - 1];
+    }
+    items[j] = item;
+  }
+}
+
+static void merge(keyed *items, size_t middle, size_t count, keyed *scratch) {
+  size_t to = middle;
+  while (to > 0 && items[to - 1].key < items[middle].key) {
+    to--;
+  }
+  const size_t moved = middle - to;
+  memcpy(scratch, items + to, moved * sizeof(keyed));
+  for (size_t left = 0, right = middle; left < moved; to++) {
+    const bool from_right = right < count && items[right].key > scratch[left].key;
+    items[to] = from_right ? items[right++] : scratch[left++];
+  }
+}
+
+void sort_decreasing(keyed *items, size_t count, keyed *scratch) {
+  for (size_t first = 0; first < count; first += RUN) {
+    insertion_sort(items + first, smaller(RUN, count - first));
+  }
+  for (size_t run = RUN; run < count; run *= 2) {
+    for (size_t first = 0; first + run < count; first += 2 * run) {
+      merge(items + first, run, smaller(2 * run, count - first), scratch);
+    }
+  }
+}

@@ -1,0 +1,41 @@
+/* The direction along which a set of rows spreads most, from a small sample of them. */
+#ifndef MMDQUANT_DIRECTION_H
+#define MMDQUANT_DIRECTION_H
+
+#include "kernel/kernel.h"
+#include "base/rng.h"
+
+/* Levels share LEVEL_BUCKETS coordinates, in a way that changes from one direction to the next. */
+enum { DIRECTION_SAMPLE = 128, LEVEL_BUCKETS = 16 };
+
+typedef struct {
+  const kernel *k;
+  size_t space, salt;
+  double *along, *sample, *scratch;
+  double centre;
+} direction;
+
+direction direction_create(const runtime *rt, const kernel *k);
+/* `count` is at most DIRECTION_SAMPLE. */
+void direction_fit(direction *d, const int *rows, size_t count, rng *stream);
+
+static inline size_t level_bucket(const direction *d, size_t coded, double code) {
+  const size_t level = (size_t)(int)code;
+  const size_t bucket = (level + (level / LEVEL_BUCKETS * d->salt >> 16U)) % LEVEL_BUCKETS;
+  return d->k->dims - d->k->coded + coded * LEVEL_BUCKETS + bucket;
+}
+
+static inline double direction_project(const direction *d, int row) {
+  const double *const point = kernel_point(d->k, row);
+  const size_t numeric = d->k->dims - d->k->coded;
+  double sum = -d->centre;
+  for (size_t i = 0; i < numeric; i++) {
+    sum += point[i] * d->along[i];
+  }
+  for (size_t c = 0; c < d->k->coded; c++) {
+    sum += d->along[level_bucket(d, c, point[numeric + c])];
+  }
+  return sum;
+}
+
+#endif

@@ -1,0 +1,116 @@
+#include "kernel/kernel.h"
+
+#include "simd/simd.h"
+
+panel panel_create(const runtime *rt, const kernel *k, size_t capacity, precision kind) {
+  const size_t slots = whole_tiles(capacity);
+  return (panel){.rows = ALLOCATE(rt, int, slots),
+                 .exact = kind == EXACT ? ALLOCATE(rt, double, slots * k->dims) : NULL,
+                 .rough = kind == ROUGH ? ALLOCATE(rt, float, slots * k->dims) : NULL};
+}
+
+static size_t packed_at(const kernel *k, size_t slot) {
+  return slot / TILE * TILE * k->dims + slot % TILE;
+}
+
+static void fill_slots(panel *p, const kernel *k, const int *rows, size_t from, size_t to) {
+  for (size_t slot = from; slot < to; slot++) {
+    const size_t source = smaller(slot, p->count - 1);
+    p->rows[slot] = rows ? rows[source] : (int)source;
+  }
+  if (k->dims == 0 || to == 0) {
+    return;
+  }
+  /* Radial kernels ignore the origin, and one among the points spares single precision's digits. */
+  const size_t shifted = kernel_is_radial(k) ? k->dims - k->coded : 0;
+  const double *const origin = kernel_point(k, p->rows[0]);
+  for (size_t slot = from; slot < to; slot++) {
+    const double *const point = kernel_point(k, p->rows[slot]);
+    const size_t at = packed_at(k, slot);
+    for (size_t d = 0; d < k->dims; d++) {
+      if (p->exact) {
+        p->exact[at + d * TILE] = point[d];
+      } else {
+        p->rough[at + d * TILE] = (float)(d < shifted ? point[d] - origin[d] : point[d]);
+      }
+    }
+  }
+}
+
+void panel_fill(panel *p, const kernel *k, const int *rows, size_t count) {
+  p->count = count;
+  fill_slots(p, k, rows, 0, whole_tiles(count));
+}
+
+panel panel_of(const runtime *rt, const kernel *k, const int *rows, size_t count) {
+  const size_t between_polls = 1 + (1U << 20U) / (1 + k->dims);
+  panel p = panel_create(rt, k, count, EXACT);
+  p.count = count;
+  for (size_t from = 0; from < whole_tiles(count); from += between_polls) {
+    fill_slots(&p, k, rows, from, smaller(from + between_polls, whole_tiles(count)));
+    runtime_poll(rt, 0);
+  }
+  return p;
+}
+
+size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel *p, size_t from,
+                    double *out) {
+  const size_t columns = smaller(SPAN, p->count - from);
+  if (k->family == KERNEL_LOOKUP) {
+    k->lookup(k->source, rows, count, p->rows + from, whole_tiles(columns), out);
+    return columns;
+  }
+  const double *points[BLOCK_ROWS];
+  for (size_t i = 0; i < count; i++) {
+    points[i] = kernel_point(k, rows[i]);
+  }
+  simd->block(k, points, 1, count, p->exact + from * k->dims, whole_tiles(columns), out);
+  return columns;
+}
+
+static void rough_lookup(const kernel *k, const int *slots, size_t count, const panel *p,
+                         size_t from, float *out) {
+  int rows[BLOCK_ROWS] = {0};
+  double values[BLOCK_ROWS * SPAN];
+  for (size_t i = 0; i < count; i++) {
+    rows[i] = p->rows[slots[i]];
+  }
+  const size_t columns = whole_tiles(kernel_block(k, rows, count, p, from, values));
+  for (size_t i = 0; i < count; i++) {
+    for (size_t j = 0; j < columns; j++) {
+      out[i * SPAN + j] = (float)values[i * SPAN + j];
+    }
+  }
+}
+
+size_t kernel_rough_block(const kernel *k, const int *slots, size_t count, const panel *p,
+                          size_t from, float *out) {
+  const size_t columns = smaller(SPAN, p->count - from);
+  if (k->family == KERNEL_LOOKUP) {
+    rough_lookup(k, slots, count, p, from, out);
+    return columns;
+  }
+  const float *points[BLOCK_ROWS];
+  for (size_t i = 0; i < count; i++) {
+    points[i] = p->rough + packed_at(k, (size_t)slots[i]);
+  }
+  simd->rough_block(k, points, TILE, count, p->rough + from * k->dims, whole_tiles(columns), out);
+  return columns;
+}
+
+/* `tile` is exact scratch for BLOCK_ROWS points. */
+void kernel_diagonal(const kernel *k, const int *rows, size_t count, panel *tile, double *out) {
+  double values[BLOCK_ROWS * SPAN];
+  const size_t distinct = kernel_is_radial(k) ? smaller(1, count) : count;
+  for (size_t first = 0; first < distinct; first += BLOCK_ROWS) {
+    const size_t height = smaller(BLOCK_ROWS, distinct - first);
+    panel_fill(tile, k, rows + first, height);
+    kernel_block(k, rows + first, height, tile, 0, values);
+    for (size_t i = 0; i < height; i++) {
+      out[first + i] = values[i * SPAN + i];
+    }
+  }
+  for (size_t i = distinct; i < count; i++) {
+    out[i] = out[0];
+  }
+}

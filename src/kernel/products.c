@@ -1,0 +1,153 @@
+#include "kernel/products.h"
+
+#include "simd/simd.h"
+
+#include <string.h>
+
+enum { BAND = 256, ROUGH_SUM = 128 };
+
+/* A band of rows against every span of columns from `from` on; a task is one span. */
+typedef struct {
+  const kernel *k;
+  const panel *at;
+  int rows[BAND];
+  double weights[BAND];
+  size_t height, from;
+  const double *column_weights; /* with `row_sums`, for the mirrored half of a self product */
+  double *row_sums;
+  double *out;
+} band;
+
+/* Bands are short enough for an interrupt to be seen in time. */
+static size_t band_height(const kernel *k, const panel *at) {
+  return (double)at->count * kernel_work(k) < 5e5 ? BAND : TILE;
+}
+
+static void run_band(const runtime *rt, band *b, task run) {
+  const size_t columns = b->at->count - b->from;
+  parallel_for(rt, pieces(columns, SPAN), (double)(b->height * columns) * kernel_work(b->k), run,
+               b);
+}
+
+static void add_span(void *job, size_t span, size_t thread) {
+  (void)thread;
+  const band *const b = job;
+  const size_t from = b->from + span * SPAN;
+  ALIGNED double values[BLOCK_ROWS][SPAN];
+  const double *const rows[BLOCK_ROWS] = {values[0], values[1], values[2], values[3]};
+  ALIGNED double sum[SPAN] = {0};
+  size_t columns = 0;
+  for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
+    const size_t height = smaller(BLOCK_ROWS, b->height - first);
+    columns = kernel_block(b->k, b->rows + first, height, b->at, from, (double *)values);
+    simd->combine(sum, rows, b->weights + first, height, columns);
+    /* The band's own columns meet all of its rows directly, so they are not mirrored. */
+    const size_t own = span == 0 ? b->height : 0;
+    for (size_t i = 0; b->row_sums && i < height; i++) {
+      b->row_sums[span * BAND + first + i] =
+          simd->dot(values[i] + own, b->column_weights + from + own, columns - own);
+    }
+  }
+  add_scaled(b->out + from, 1, sum, columns);
+}
+
+/* Sums in single precision are kept short, or their rounding would drown the values'. */
+static void add_rough_span(void *job, size_t span, size_t thread) {
+  (void)thread;
+  const band *const b = job;
+  const size_t from = b->from + span * SPAN;
+  const size_t columns = smaller(SPAN, b->at->count - from);
+  const size_t own = span == 0 ? b->height : 0;
+  ALIGNED float values[BLOCK_ROWS][SPAN];
+  const float *const rows[BLOCK_ROWS] = {values[0], values[1], values[2], values[3]};
+  ALIGNED float column_weights[SPAN];
+  ALIGNED float sum[SPAN] = {0};
+  for (size_t j = 0; j < columns; j++) {
+    column_weights[j] = (float)b->column_weights[from + j];
+  }
+  for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
+    const size_t height = smaller(BLOCK_ROWS, b->height - first);
+    int slots[BLOCK_ROWS];
+    float weights[BLOCK_ROWS];
+    for (size_t i = 0; i < height; i++) {
+      slots[i] = (int)(b->from + first + i);
+      weights[i] = (float)b->weights[first + i];
+    }
+    kernel_rough_block(b->k, slots, height, b->at, from, (float *)values);
+    simd->rough_combine(sum, rows, weights, height, columns);
+    for (size_t i = 0; i < height; i++) {
+      b->row_sums[span * BAND + first + i] =
+          (double)simd->rough_dot(values[i] + own, column_weights + own, columns - own);
+    }
+    if ((first + height) % ROUGH_SUM == 0 || first + height == b->height) {
+      for (size_t j = 0; j < columns; j++) {
+        b->out[from + j] += (double)sum[j];
+      }
+      memset(sum, 0, sizeof sum);
+    }
+  }
+}
+
+void add_product(const runtime *rt, const kernel *k, const measure *m, const panel *at,
+                 double *out) {
+  band b = {.k = k, .at = at, .out = out};
+  const size_t height = band_height(k, at);
+  for (size_t next = 0; next < m->count;) {
+    for (b.height = 0; b.height < height && next < m->count; next++) {
+      b.rows[b.height] = measure_row(m, next);
+      b.weights[b.height] = measure_weight(m, next);
+      b.height += b.weights[b.height] != 0;
+    }
+    run_band(rt, &b, add_span);
+    runtime_poll(rt, fraction(next, m->count));
+  }
+}
+
+size_t self_product_scratch(size_t count) {
+  return pieces(count, SPAN) * BAND;
+}
+
+void add_self_product(const runtime *rt, const kernel *k, const double *weights, const panel *at,
+                      double *scratch, double *out) {
+  band b = {.k = k, .at = at, .column_weights = weights, .row_sums = scratch, .out = out};
+  /* A band's own square is computed twice over, which only a large panel can afford. */
+  const size_t height =
+      at->count < (size_t)32 * BAND ? TILE * (1 + at->count / 1024) : band_height(k, at);
+  for (; b.from < at->count; b.from += height) {
+    b.height = smaller(height, at->count - b.from);
+    memcpy(b.rows, at->rows + b.from, b.height * sizeof(int));
+    memcpy(b.weights, weights + b.from, b.height * sizeof(double));
+    run_band(rt, &b, at->rough ? add_rough_span : add_span);
+    for (size_t span = 0; span < pieces(at->count - b.from, SPAN); span++) {
+      add_scaled(out + b.from, 1, scratch + span * BAND, b.height);
+    }
+    const double left = 1 - fraction(b.from + b.height, at->count);
+    runtime_poll(rt, 1 - left * left);
+  }
+}
+
+static void store_span(void *job, size_t span, size_t thread) {
+  (void)thread;
+  const band *const b = job;
+  double values[BLOCK_ROWS * SPAN];
+  for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
+    const size_t height = smaller(BLOCK_ROWS, b->height - first);
+    const size_t columns = kernel_block(b->k, b->rows + first, height, b->at, span * SPAN, values);
+    for (size_t i = 0; i < height; i++) {
+      memcpy(b->out + (first + i) * b->at->count + span * SPAN, values + i * SPAN,
+             columns * sizeof(double));
+    }
+  }
+}
+
+void fill_gram(const runtime *rt, const kernel *k, const int *rows, size_t count, const panel *at,
+               double *out) {
+  band b = {.k = k, .at = at};
+  for (size_t first = 0; first < count; first += TILE) {
+    b.height = smaller(TILE, count - first);
+    b.out = out + first * at->count;
+    memcpy(b.rows, rows + first, b.height * sizeof(int));
+    run_band(rt, &b, store_span);
+    runtime_poll(rt, fraction(first + b.height, count));
+  }
+}

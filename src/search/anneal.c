@@ -1,0 +1,53 @@
+#include "search/anneal.h"
+
+#include "simd/simd.h"
+
+#include <math.h>
+
+enum { NOISE_STARTS = 4096 };
+
+const float *noise_create(const runtime *rt, rng *stream) {
+  const size_t length = padded(NOISE_STARTS + TAG_RANGE);
+  float *const noise = ALLOCATE(rt, float, length);
+  for (size_t i = 0; i < length; i++) {
+    noise[i] = (float)rng_gumbel(stream);
+  }
+  return noise;
+}
+
+/* The lowest cost less Gumbel noise is a draw from the Boltzmann law, and needs no exp(). */
+static bool redraw(working_set *w, size_t position, float temperature, const float *noise) {
+  const subset *const s = &w->part;
+  const size_t member = (size_t)s->members[position];
+  const float *const terms[] = {s->cost, s->barred, working_set_row(w, member), noise};
+  ALIGNED float lanes[MAX_LANES];
+  simd->rough_lowest(terms, temperature, subset_level(s, member), 0, s->points.count, lanes);
+  float least = lanes[0];
+  for (size_t lane = 1; lane < simd->rough_lanes; lane++) {
+    least = lanes[lane] < least ? lanes[lane] : least;
+  }
+  /* The margin keeps a tie, such as a duplicate row, from passing for a gain. */
+  const bool moves = least < -temperature * noise[member] - 1e-30F;
+  if (moves) {
+    working_set_swap(w, position, rough_tag_of(least));
+  }
+  return moves;
+}
+
+void bathe(const runtime *rt, working_set *w, void *context) {
+  (void)rt;
+  const heat_bath *const bath = context;
+  const double cooling = bath->hot > 0 ? pow(bath->cold / bath->hot, fraction(1, bath->sweeps)) : 0;
+  double temperature = bath->hot * w->spacing;
+  for (size_t sweep = 0; sweep < bath->sweeps; sweep++) {
+    temperature *= cooling;
+    size_t moved = 0;
+    for (size_t position = 0; position < w->part.size; position++) {
+      const float *const noise = bath->noise + rng_below(bath->stream, NOISE_STARTS);
+      moved += redraw(w, position, (float)temperature, noise);
+    }
+    if (moved == 0 && temperature == 0) {
+      return;
+    }
+  }
+}

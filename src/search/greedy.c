@@ -1,0 +1,87 @@
+#include "search/greedy.h"
+
+#include "simd/simd.h"
+
+#include <string.h>
+
+enum { SEGMENT = 1024 };
+
+greedy_workspace greedy_create(const runtime *rt, const capacity *most) {
+  return (greedy_workspace){.cost = ZEROS(rt, double, padded(most->candidates)),
+                            .barred = ZEROS(rt, double, padded(most->candidates)),
+                            .lowest = ALLOCATE(rt, double, pieces(most->candidates, SEGMENT)),
+                            .free_seats = ALLOCATE(rt, size_t, most->strata)};
+}
+
+typedef struct {
+  const selection *p;
+  greedy_workspace *work;
+  const int *newest; /* the row taken last, if any */
+  double size;       /* of the subset after this step */
+} step;
+
+static void step_segment(void *job, size_t segment, size_t thread) {
+  (void)thread;
+  static const double zeros[SEGMENT];
+  const step *const s = job;
+  const size_t from = segment * SEGMENT;
+  const size_t length = smaller(SEGMENT, s->p->points.count - from);
+  ALIGNED double values[SPAN];
+  for (size_t at = from; s->newest && at < from + length; at += SPAN) {
+    const size_t columns = kernel_block(s->p->k, s->newest, 1, &s->p->points, at, values);
+    add_scaled(s->work->cost + at, 1, values, columns);
+  }
+  const double *const terms[] = {s->work->cost + from, s->work->barred + from, zeros,
+                                 s->p->embedding + from};
+  ALIGNED double lanes[MAX_LANES];
+  simd->lowest(terms, s->size, 0, 0, length, lanes);
+  double least = lanes[0];
+  for (size_t lane = 1; lane < simd->lanes; lane++) {
+    least = lanes[lane] < least ? lanes[lane] : least;
+  }
+  s->work->lowest[segment] = least;
+}
+
+static size_t take_step(const runtime *rt, step *s) {
+  const size_t count = s->p->points.count;
+  parallel_for(rt, pieces(count, SEGMENT), 2 * (double)count * kernel_work(s->p->k), step_segment,
+               s);
+  size_t best = 0;
+  for (size_t segment = 1; segment < pieces(count, SEGMENT); segment++) {
+    best = s->work->lowest[segment] < s->work->lowest[best] ? segment : best;
+  }
+  return best * SEGMENT + tag_of(s->work->lowest[best]);
+}
+
+static void bar_if_full(const strata *layout, greedy_workspace *work, size_t stratum) {
+  for (size_t slot = layout->first[stratum];
+       work->free_seats[stratum] == 0 && slot < layout->first[stratum + 1]; slot++) {
+    work->barred[slot] = BARRED;
+  }
+}
+
+void greedy(const runtime *rt, const selection *p, greedy_workspace *work, int *slots) {
+  const size_t count = p->points.count;
+  for (size_t slot = 0; slot < count; slot++) {
+    work->cost[slot] = p->held[slot] + p->diagonal[slot] / 2;
+    work->barred[slot] = 0;
+  }
+  memcpy(work->free_seats, p->layout.seats, p->layout.count * sizeof(size_t));
+  for (size_t stratum = 0; stratum < p->layout.count; stratum++) {
+    bar_if_full(&p->layout, work, stratum);
+  }
+  step s = {.p = p, .work = work, .size = p->n - (double)p->seats + 1};
+  size_t slot = take_step(rt, &s);
+  for (size_t taken = 0; taken < p->seats; taken++) {
+    const size_t stratum = stratum_of(&p->layout, slot);
+    slots[taken] = (int)slot;
+    work->barred[slot] = BARRED;
+    work->free_seats[stratum]--;
+    bar_if_full(&p->layout, work, stratum);
+    s.newest = p->points.rows + slot;
+    s.size++;
+    slot = take_step(rt, &s);
+    runtime_poll(rt, fraction(taken, p->seats));
+  }
+  add_scaled(work->cost, -p->n, p->embedding, count);
+}

@@ -1,0 +1,23 @@
+/* Annealed swaps within the columns of a design, for a product kernel. Each column keeps its
+ * values, so a Latin hypercube stays one. */
+#ifndef MMDQUANT_LATIN_H
+#define MMDQUANT_LATIN_H
+
+#include "kernel/kernel.h"
+#include "base/rng.h"
+
+typedef struct {
+  const kernel *k;         /* its rows are the runs */
+  const double *embedding; /* the target's factor for each coordinate, laid out as the points */
+  double energy;           /* the mean of the embedding under the target */
+  size_t movable;          /* how many runs may give up their values */
+  size_t rounds;           /* visits to each column */
+  size_t swaps;            /* proposals in each visit */
+  double hot, cold;        /* temperatures, relative to one coordinate's share of the squared MMD */
+} latin_problem;
+
+/* holders[r + c * movable] is the run that has the r-th smallest movable value of column c, on
+ * entry and on return. */
+void latin_anneal(const runtime *rt, const latin_problem *p, rng *stream, int *holders);
+
+#endif

@@ -1,0 +1,96 @@
+/* Each vector lane of each segment of candidates keeps its own best, and a member's shortlist is
+ * the best of those. The candidates are shuffled, so few good ones share a lane. */
+#include "search/shortlist.h"
+
+#include "simd/simd.h"
+
+enum { SEGMENTS = 16 };
+
+size_t shortlist_scratch(size_t members, size_t candidates) {
+  return members * larger(SEGMENTS, pieces(candidates + TILE, TAG_RANGE)) * MAX_LANES;
+}
+
+typedef struct {
+  subset *s;
+  const batch *b;
+  size_t start; /* of the first segment: on a tile, so perhaps before the batch's first slot */
+  size_t length, segments;
+  float *lanes;
+} scan;
+
+static size_t segment_origin(const scan *c, size_t segment) {
+  return larger(c->start + segment * c->length, c->b->first);
+}
+
+static float *lanes_of(const scan *c, size_t segment, size_t member) {
+  return c->lanes + (segment * c->b->size + member) * MAX_LANES;
+}
+
+static void scan_segment(void *job, size_t segment, size_t thread) {
+  (void)thread;
+  const scan *const c = job;
+  const subset *const s = c->s;
+  const size_t origin = segment_origin(c, segment);
+  const size_t end = smaller(segment_origin(c, segment + 1), c->b->end);
+  ALIGNED float values[BLOCK_ROWS * SPAN + MAX_LANES] = {0};
+  for (size_t span = c->start + segment * c->length; span < end; span += SPAN) {
+    const size_t from = larger(span, origin);
+    for (size_t first = 0; first < c->b->size; first += BLOCK_ROWS) {
+      const int *const members = c->b->members + first;
+      const size_t height = smaller(BLOCK_ROWS, c->b->size - first);
+      kernel_rough_block(s->k, members, height, &s->points, span, values);
+      for (size_t i = 0; i < height; i++) {
+        const float *const terms[] = {s->cost + from, s->barred + from,
+                                      values + i * SPAN + (from - span), s->barred + from};
+        simd->rough_lowest(terms, 0, subset_level(s, (size_t)members[i]), from - origin,
+                           smaller(span + SPAN, end) - from, lanes_of(c, segment, first + i));
+      }
+    }
+  }
+}
+
+/* The slots that it lists are barred, so that no other member lists them. */
+static size_t list_best(const scan *c, size_t member, size_t wanted, int *slots) {
+  float regrets[MAX_SHORTLIST];
+  float worst = (float)(BARRED / 2);
+  size_t count = 0;
+  for (size_t segment = 0; segment < c->segments; segment++) {
+    const float *const lanes = lanes_of(c, segment, member);
+    for (size_t lane = 0; lane < simd->rough_lanes; lane++) {
+      const size_t slot = segment_origin(c, segment) + rough_tag_of(lanes[lane]);
+      if (lanes[lane] < worst && c->s->barred[slot] == 0) {
+        size_t rank = smaller(count, wanted - 1);
+        count = rank + 1;
+        for (; rank > 0 && regrets[rank - 1] > lanes[lane]; rank--) {
+          regrets[rank] = regrets[rank - 1];
+          slots[rank] = slots[rank - 1];
+        }
+        regrets[rank] = lanes[lane];
+        slots[rank] = (int)slot;
+        worst = count == wanted ? regrets[count - 1] : worst;
+      }
+    }
+  }
+  for (size_t i = 0; i < count; i++) {
+    c->s->barred[slots[i]] = (float)BARRED;
+  }
+  return count;
+}
+
+size_t shortlist(const runtime *rt, subset *s, const batch *b, size_t wanted, float *scratch,
+                 int *slots) {
+  scan c = {.s = s, .b = b, .start = b->first / TILE * TILE, .lanes = scratch};
+  c.length = smaller(TAG_RANGE, SPAN * pieces(b->end - c.start, (size_t)SEGMENTS * SPAN));
+  c.segments = pieces(b->end - c.start, c.length);
+  parallel_for(rt, c.segments, (double)(b->size * (b->end - b->first)) * kernel_work(s->k) / 2,
+               scan_segment, &c);
+  size_t count = b->size;
+  for (size_t i = 0; i < b->size; i++) {
+    slots[i] = b->members[i];
+    count += list_best(&c, i, wanted, slots + count);
+  }
+  for (size_t i = b->size; i < count; i++) {
+    s->barred[slots[i]] = 0;
+  }
+  return count;
+}

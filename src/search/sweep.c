@@ -1,0 +1,126 @@
+#include "search/sweep.h"
+
+#include "kernel/products.h"
+#include "search/shortlist.h"
+
+#include <math.h>
+
+round_workspace round_create(const runtime *rt, const kernel *k, const capacity *most,
+                             const capacity *pool) {
+  return (round_workspace){
+      .working = working_set_create(rt, k, pool),
+      .slots = ALLOCATE(rt, int, pool->candidates),
+      .rows = ALLOCATE(rt, int, larger(pool->candidates, most->seats)),
+      .lanes = ALLOCATE(rt, float, shortlist_scratch(pool->seats, most->candidates)),
+      .all = panel_create(rt, k, most->seats, EXACT),
+      .some = panel_create(rt, k, most->seats, EXACT),
+      .diagonal = ALLOCATE(rt, double, most->seats),
+      .values = ALLOCATE(rt, double, BLOCK_ROWS * most->seats),
+      .order = ALLOCATE(rt, keyed, most->seats),
+      .scratch = ALLOCATE(rt, keyed, most->seats)};
+}
+
+typedef struct {
+  subset *whole;
+  const round_plan *plan;
+  round_workspace *work;
+  rng *stream;
+  size_t first, end; /* the stratum's slots */
+} visit;
+
+static const int *rows_of(const visit *v, const int *slots, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    v->work->rows[i] = v->whole->points.rows[slots[i]];
+  }
+  return v->work->rows;
+}
+
+/* Half the squared distance, in the kernel's own space, from a member to the nearest other one that
+ * is no copy of it. For the energy kernel that is the distance itself. It is a geometric mean over
+ * a few members of the batch. */
+static double spacing_of(const runtime *rt, const visit *v, const batch *b) {
+  round_workspace *const work = v->work;
+  const size_t all = work->all.count;
+  const size_t count = smaller(BLOCK_ROWS, b->size);
+  double own[BLOCK_ROWS];
+  int rows[BLOCK_ROWS];
+  for (size_t i = 0; i < count; i++) {
+    rows[i] = v->whole->points.rows[b->members[(2 * i + 1) * b->size / (2 * count)]];
+  }
+  kernel_diagonal(v->whole->k, rows, count, &work->some, own);
+  fill_gram(rt, v->whole->k, rows, count, &work->all, work->values);
+  double logs = 0;
+  size_t found = 0;
+  for (size_t i = 0; i < count; i++) {
+    double nearest = INFINITY;
+    for (size_t j = 0; j < all; j++) {
+      const double gap = (own[i] + work->diagonal[j]) / 2 - work->values[i * all + j];
+      nearest = gap > 1e-13 * fabs(own[i]) && gap < nearest ? gap : nearest;
+    }
+    logs += isfinite(nearest) ? log(nearest) : 0;
+    found += isfinite(nearest) != 0;
+  }
+  return found > 0 ? exp(logs / (double)found) : 0;
+}
+
+static void solve_batch(const runtime *rt, const visit *v, size_t position, size_t size) {
+  round_workspace *const work = v->work;
+  working_set *const w = &work->working;
+  const batch b = {v->whole->members + position, size, v->first, v->end};
+  const size_t count = shortlist(rt, v->whole, &b, v->plan->shortlist, work->lanes, work->slots);
+  working_set_load(w, v->whole, work->slots, count, size, work->rows);
+  w->spacing = spacing_of(rt, v, &b);
+  v->plan->solve(rt, w, v->plan->context);
+  for (size_t i = 0; i < size; i++) {
+    work->rows[i] = work->slots[w->part.members[i]];
+  }
+  subset_replace(rt, v->whole, position, work->rows, size);
+  v->whole->value += w->part.value;
+}
+
+/* Orders members by how much nearer they are to one random member than to another. */
+static void order_members(const runtime *rt, const visit *v, int *members, size_t count) {
+  round_workspace *const work = v->work;
+  panel_fill(&work->some, v->whole->k, rows_of(v, members, count), count);
+  rng_draw(v->stream, work->rows, count, 2);
+  fill_gram(rt, v->whole->k, work->rows, 2, &work->some, work->values);
+  for (size_t i = 0; i < count; i++) {
+    work->order[i] = (keyed){work->values[i] - work->values[count + i], (size_t)members[i]};
+  }
+  sort_decreasing(work->order, count, work->scratch);
+  for (size_t i = 0; i < count; i++) {
+    members[i] = (int)work->order[i].index;
+  }
+}
+
+static void visit_members(const runtime *rt, const visit *v, size_t position, size_t count) {
+  const double done = fraction(position, v->whole->size);
+  const runtime now = runtime_part(rt, done, done);
+  const size_t batches = pieces(count, v->plan->batch);
+  if (batches == 1) {
+    if (rng_uniform(v->stream) < v->plan->coverage) {
+      solve_batch(&now, v, position, count);
+    }
+    return;
+  }
+  order_members(&now, v, v->whole->members + position, count);
+  const size_t half = count * (batches / 2) / batches;
+  visit_members(rt, v, position, half);
+  visit_members(rt, v, position + half, count - half);
+}
+
+void run_round(const runtime *rt, subset *whole, const strata *layout, const round_plan *plan,
+               round_workspace *work, rng *stream) {
+  visit v = {whole, plan, work, stream, 0, 0};
+  panel_fill(&work->all, whole->k, rows_of(&v, whole->members, whole->size), whole->size);
+  kernel_diagonal(whole->k, work->rows, whole->size, &work->some, work->diagonal);
+  for (size_t stratum = 0, position = 0; stratum < layout->count; stratum++) {
+    const size_t seats = layout->seats[stratum];
+    v.first = layout->first[stratum];
+    v.end = layout->first[stratum + 1];
+    if (seats < v.end - v.first) {
+      visit_members(rt, &v, position, seats);
+    }
+    position += seats;
+  }
+}

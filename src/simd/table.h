@@ -1,0 +1,50 @@
+/* Builds one instruction set's table. The including file defines TABLE, TABLE_NAME, TARGET and
+ * VECTOR_BYTES, and may define the SQRT_ and MIN_ intrinsics. */
+#include <math.h>
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline)) TARGET
+#ifdef __clang__
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+/* The template headers are read once for each precision; F() keeps their names apart. */
+#define JOIN(name, suffix) name##_##suffix
+#define EXPAND_JOIN(name, suffix) JOIN(name, suffix)
+#define F(name) EXPAND_JOIN(name, PRECISION)
+#define VEC F(vector)
+#define BITS F(bits)
+#define LANES (VECTOR_BYTES / sizeof(REAL))
+#define IS_EXACT (sizeof(REAL) == sizeof(double))
+
+#define PRECISION rough
+#define REAL float
+#define WORD uint32_t
+#include "simd/loops.h"
+#undef PRECISION
+#undef REAL
+#undef WORD
+
+#define PRECISION exact
+#define REAL double
+#define WORD uint64_t
+#include "simd/loops.h"
+#include "simd/loops_f64.h"
+
+const simd_table TABLE = {.name = TABLE_NAME,
+                          .lanes = VECTOR_BYTES / sizeof(double),
+                          .rough_lanes = VECTOR_BYTES / sizeof(float),
+                          .block = block_exact,
+                          .rough_block = block_rough,
+                          .combine = combine_exact,
+                          .rough_combine = combine_rough,
+                          .lowest = lowest_exact,
+                          .rough_lowest = lowest_rough,
+                          .dot = dot_exact,
+                          .rough_dot = dot_rough,
+                          .clipped_sum = clipped_sum,
+                          .project = project,
+                          .sin_cos = sin_cos,
+                          .signed_root = signed_root};
