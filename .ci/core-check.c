@@ -30,7 +30,7 @@ void F77_NAME(dpotrf)(const char *triangle, const int *size, double *matrix, con
   abort();
 }
 
-static const runtime rt = {.allocate = allocate, .threads = 2, .to = 1};
+static const runtime rt = {.allocate = allocate, .threads = 2};
 
 /* Unlike fmax(), it keeps a NaN. */
 static double worse(double error, double other) {
@@ -91,8 +91,8 @@ static double plain_squared_mmd(const kernel *k, const double *embedding, const 
 }
 
 static void check_values(const char *name, const kernel *k, const double *embedding) {
-  panel exact = panel_create(&rt, k, ROWS, EXACT);
-  panel rough = panel_create(&rt, k, ROWS, ROUGH);
+  panel exact = panel_create(&rt, k, ROWS, F64);
+  panel rough = panel_create(&rt, k, ROWS, F32);
   panel_fill(&exact, k, NULL, ROWS);
   panel_fill(&rough, k, NULL, ROWS);
   double *const gram = ALLOCATE(&rt, double, (size_t)ROWS *ROWS);
@@ -102,7 +102,7 @@ static void check_values(const char *name, const kernel *k, const double *embedd
   double rough_error = 0;
   for (int a = 0; a < ROWS; a++) {
     float block[BLOCK_ROWS * SPAN];
-    kernel_rough_block(k, &a, 1, &rough, 0, block);
+    kernel_block_f32(k, &a, 1, &rough, 0, block);
     for (int b = 0; b < ROWS; b++) {
       exact_error = worse(exact_error, gram[a * ROWS + b] - plain_kernel(k, a, b));
       rough_error = worse(rough_error, b < SPAN ? (double)block[b] - plain_kernel(k, a, b) : 0);

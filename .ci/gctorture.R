@@ -27,7 +27,8 @@ calls <- expression(
   mmd(table[1:3, ], table),
   mmd(numbers[1:3, ], numbers, exact = FALSE),
   kernel_matrix(numbers),
-  namespace$space_gram(callback_space, host = list(threads = 1, progress = identity)),
+  namespace$kernel_gram(callback_space),
+  mmd_quantize(many, 2, effort = 0, control = mmd_control(progress = TRUE))$indices,
   .Call(namespace$C_sin_cos, 1:8 / 8),
   .Call(namespace$C_instruction_sets, NULL)
 )

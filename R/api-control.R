@@ -11,8 +11,8 @@
 #' @param max_iter A whole number: the most iterations for each value of `lambda1`.
 #' @param tol A number, at least 0: the residual at which the solver stops.
 #' @param threads A whole number: the most threads to use. It never changes a result. The default
-#'   is 2, or `options(mmdquant.threads = )`. `OMP_THREAD_LIMIT` and the number of processors cap
-#'   it, and a forked process uses one.
+#'   is 2, or `options(mmdquant.threads = )`, and at most `OMP_NUM_THREADS`. `OMP_THREAD_LIMIT` and
+#'   the number of processors cap any value, and a forked process uses one thread.
 #' @param progress `TRUE` or `FALSE`: show a progress bar during long calls? By default it shows at
 #'   the console, and not in scripts or knitted reports.
 #' @return A list of class `mmd_control`.
@@ -26,13 +26,14 @@ mmd_control <- function(..., lambda1 = NULL, ratio = NULL, features = NULL, max_
   if (!is.null(lambda1) && !identical(lambda1, numeric(0))) {
     lambda1 <- check_finite_vector(lambda1, "lambda1", min = 0)
   }
+  granted <- if (missing(threads)) strtoi(sub(",.*", "", Sys.getenv("OMP_NUM_THREADS")), 10L)
   structure(list(
     lambda1 = lambda1,
     ratio = if (!is.null(ratio)) check_number(ratio, "ratio", min = 0),
     features = if (!is.null(features)) check_count(features, "features", max = 1e6),
     max_iter = if (!is.null(max_iter)) check_count(max_iter, "max_iter"),
     tol = if (!is.null(tol)) check_number(tol, "tol", min = 0),
-    threads = check_count(threads %||% 2L, "threads"),
+    threads = min(check_count(threads %||% 2L, "threads"), granted[which(granted > 0L)]),
     progress = if (!is.null(progress)) check_flag(progress, "progress")
   ), class = "mmd_control")
 }

@@ -37,35 +37,35 @@ design_criteria <- function(x, target) {
   sample <- draw_target(target, 2^15, least = 1024)
   on_cube <- target$kind %in% c("uniform", "marginals")
   kernel <- if (on_cube) kernel_discrepancy() else kernel_energy()
-  bound <- bind_target(target, kernel, runs, sample, TRUE, "x")
-  continuous <- which(continuous_factors(target, sample)[bound$axes$column])
+  setup <- bind_target(target, kernel, runs, sample, TRUE, "x")
+  continuous <- which(continuous_factors(target, sample)[setup$axes$column])
   c(
     mmd = as.vector(mmd(runs, target)),
     discrepancy = if (on_cube) as.vector(mmd(runs, target, kernel_discrepancy())),
-    minimax = largest_hole(bound, target),
-    maximin = min(nearest_distances(bound$space, bound$run_rows)),
-    maxpro = projection_criterion(bound$space$values[continuous, bound$run_rows, drop = FALSE]),
-    margin = max(apply(bound$space$values, 1L, function(values) {
-      distribution_gap(values[bound$run_rows], values[bound$sample_rows])
+    minimax = largest_hole(setup, target),
+    maximin = min(nearest_distances(setup$bound, setup$run_rows)),
+    maxpro = projection_criterion(setup$bound$values[continuous, setup$run_rows, drop = FALSE]),
+    margin = max(apply(setup$bound$values, 1L, function(values) {
+      distribution_gap(values[setup$run_rows], values[setup$sample_rows])
     }))
   )
 }
 
 # The farthest points of a box lie on its boundary, where a sample has none. So the farthest points
 # drawn go on by random steps of shrinking length.
-largest_hole <- function(bound, target, climbers = 256L) {
-  gaps <- nearest_distances(bound$space, bound$run_rows, bound$sample_rows)
+largest_hole <- function(setup, target, climbers = 256L) {
+  gaps <- nearest_distances(setup$bound, setup$run_rows, setup$sample_rows)
   if (target$kind != "uniform") {
     return(max(gaps))
   }
   top <- utils::head(order(gaps, decreasing = TRUE), climbers)
-  runs <- bound$space$values[, bound$run_rows, drop = FALSE]
-  points <- bound$space$values[, bound$sample_rows[top], drop = FALSE]
+  runs <- setup$bound$values[, setup$run_rows, drop = FALSE]
+  points <- setup$bound$values[, setup$sample_rows[top], drop = FALSE]
   gaps <- gaps[top]
   for (size in max(gaps) / sqrt(nrow(points)) * 0.96^(1:150)) {
     tried <- clamp(points + size * stats::rnorm(length(points)), 0, 1)
-    space <- with_values(bound$space, cbind(runs, tried))
-    reached <- nearest_distances(space, bound$run_rows, ncol(runs) + seq_along(gaps))
+    bound <- with_values(setup$bound, cbind(runs, tried))
+    reached <- nearest_distances(bound, setup$run_rows, ncol(runs) + seq_along(gaps))
     better <- reached > gaps & is_allowed(target, from_unit(target, t(tried)))
     points[, better] <- tried[, better]
     gaps[better] <- reached[better]

@@ -67,14 +67,14 @@ mmd_design <- function(n, target, kernel = NULL, ..., fixed = NULL, effort = 1, 
   )
   job$fixed <- check_fixed_runs(fixed, job$target, n)
   job$seats <- n - NROW(job$fixed)
-  host <- new_host(job$control, "Designing")
+  local_context(job$control, "Designing")
   domain <- draw_target(job$target, 2048L, least = 64L, patience = 2^23, random = FALSE)
   found <- if (job$seats == 0L) {
     list(kernel = kernel)
   } else if (!is.null(kernel$factors) && fills_cube(target)) {
-    latin_design(job, host)
+    latin_design(job)
   } else {
-    selected_design(job, host)
+    selected_design(job)
   }
   new_design(stack_runs(list(job$fixed, found$runs)), found$kernel, domain)
 }
@@ -115,19 +115,19 @@ check_fixed_runs <- function(fixed, target, n) {
   fixed
 }
 
-# The engine's picks among the rows of a space, whose first rows are the fixed runs. They are
+# The engine's picks among the rows of a bound kernel, whose first rows are the fixed runs. They are
 # counted from the first row that is not fixed.
-pick_runs <- function(job, space, embedding, energy, method, host) {
+pick_runs <- function(job, bound, embedding, energy, method) {
   held <- job$n - job$seats
   request <- new_request(
     job$n,
-    roles = rep(c(fixed_role, 0L), c(held, space$rows - held)), seats = job$seats,
-    embedding = embedding, energy = energy, single_draw = mean(space_diagonal(space)) - energy
+    roles = rep(c(fixed_role, 0L), c(held, bound$rows - held)), seats = job$seats,
+    embedding = embedding, energy = energy, single_draw = mean(kernel_diagonal(bound)) - energy
   )
-  rows <- run_engine(space, request, method, job$effort, job$control, host, scored = FALSE)$indices
+  rows <- run_engine(bound, request, method, job$effort, job$control, scored = FALSE)$indices
   rows[rows > held] - held
 }
 
-prefix_order <- function(job, space, embedding, energy, host) {
-  pick_runs(job, space, embedding, energy, "greedy", host_part(host, 1, 1))
+prefix_order <- function(job, bound, embedding, energy) {
+  pick_runs(job, bound, embedding, energy, "greedy")
 }

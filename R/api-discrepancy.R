@@ -34,9 +34,11 @@ discrepancy <- function(x, type = "centered", squared = FALSE) {
   kernel <- kernel_discrepancy(type)
   squared <- check_flag(squared, "squared")
   check_factor_count(NCOL(x), "x")
-  space <- product_space(cube_coordinates(x, "x"), kernel)
-  law <- cube_law(kernel$factors, nrow(space$values))
-  as_mmd(law_score(space, law, host = new_host(task = "Computing the discrepancy")), space, squared)
+  bound <- bind_product(cube_coordinates(x, "x"), kernel)
+  law <- cube_law(kernel$factors, nrow(bound$values))
+  local_context(mmd_control(), "Computing the discrepancy")
+  expect_work(self_product_work(bound))
+  as_mmd(law_score(bound, law), bound, squared)
 }
 
 discrepancy_factors <- list(

@@ -18,7 +18,7 @@ kernel_matrix <- function(x, y = x, kernel = kernel_energy()) {
     if (!identical(x, y)) {
       abort("With {.fn kernel_precomputed}, {.arg x} is the Gram matrix, so leave {.arg y} out.")
     }
-    return(lookup_space(x, kernel)$stored)
+    return(bind_lookup(x, kernel)$stored)
   }
   if (as.double(NROW(x)) * NROW(y) > 2^28) {
     abort(c(
@@ -31,21 +31,21 @@ kernel_matrix <- function(x, y = x, kernel = kernel_energy()) {
   }
   x_rows <- seq_len(NROW(x))
   y_rows <- NROW(x) + seq_len(NROW(y))
-  space <- if (is.null(kernel$factors) && all_numbers(x, "x") && all_numbers(y, "y")) {
+  bound <- if (is.null(kernel$factors) && all_numbers(x, "x") && all_numbers(y, "y")) {
     values <- join_coordinates(x, y, c("x", "y"), raw_coordinates)
     unit <- power_of_two(max(abs(values)))
     points <- list(values = values / unit, mismatch = numeric(), unit = unit)
-    radial_space(points, kernel, NULL, y_rows)
+    bind_radial(points, kernel, NULL, y_rows)
   } else {
-    pair_space(x, y, kernel, NULL, FALSE, c("x", "y"))
+    bind_pair(x, y, kernel, NULL, FALSE, c("x", "y"))
   }
-  gram <- space_gram(space, x_rows, y_rows)
+  gram <- kernel_gram(bound, x_rows, y_rows)
   if (kernel$name != "energy") {
     return(gram)
   }
-  numeric <- seq_len(nrow(space$values) - length(space$mismatch))
-  norms <- sqrt(colSums(space$values[numeric, , drop = FALSE]^2) + sum(space$mismatch) / 2)
-  (outer(norms[x_rows], norms[y_rows], `+`) + gram) * space$unit
+  numeric <- seq_len(nrow(bound$values) - length(bound$mismatch))
+  norms <- sqrt(colSums(bound$values[numeric, , drop = FALSE]^2) + sum(bound$mismatch) / 2)
+  (outer(norms[x_rows], norms[y_rows], `+`) + gram) * bound$unit
 }
 
 all_numbers <- function(x, arg) all(read_table(x, arg)$kind == "number") && !anyNA(x)

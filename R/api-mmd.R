@@ -38,24 +38,25 @@ mmd <- function(x, target, kernel = kernel_energy(), ..., weights = NULL, target
   scale <- check_flag(scale, "scale")
   squared <- check_flag(squared, "squared")
   exact <- if (!is.null(exact)) check_flag(exact, "exact")
+  local_context(mmd_control(), "Computing the MMD")
   if (is_target(target)) {
     return(target_mmd(x, target, kernel, weights, target_weights, scale, squared, exact))
   }
   target_weights <- check_weights(target_weights, "target_weights", count_rows(target))
-  space <- pair_space(x, target, kernel, target_weights, scale)
-  weights <- check_weights(weights, "weights", length(space$x_rows))
-  measure <- list(rows = space$x_rows, weights = weights)
-  target <- list(rows = space$target_rows, weights = target_weights)
-  host <- new_host(task = "Computing the MMD")
-  if (exact %||% (is.null(space$values) || space$rows^2 / 2 * pair_work(space) < 3.3e9)) {
-    return(as_mmd(exact_score(space, measure, target, host), space, squared))
+  bound <- bind_pair(x, target, kernel, target_weights, scale)
+  weights <- check_weights(weights, "weights", length(bound$x_rows))
+  measure <- list(rows = bound$x_rows, weights = weights)
+  target <- list(rows = bound$target_rows, weights = target_weights)
+  if (exact %||% (is.null(bound$values) || self_product_work(bound) < 3.3e9)) {
+    expect_work(self_product_work(bound))
+    return(as_mmd(exact_score(bound, measure, target), bound, squared))
   }
-  score <- estimated_scores(space, list(measure), target, 4L, new_seed(), host)
-  as_mmd(score, space, squared, estimated = TRUE)
+  score <- estimated_scores(bound, list(measure), target, 4L, new_seed())
+  as_mmd(score, bound, squared, estimated = TRUE)
 }
 
-as_mmd <- function(score, space, squared, estimated = FALSE) {
-  value <- if (squared) lapply(score, `*`, space$unit) else root_score(score, space)
+as_mmd <- function(score, bound, squared, estimated = FALSE) {
+  value <- if (squared) lapply(score, `*`, bound$unit) else root_score(score, bound)
   if (!estimated) {
     return(value[[1]])
   }

@@ -53,23 +53,24 @@ mmd_path <- function(x, n = NULL, kernel = kernel_energy(), ..., size = NULL,
   check_no_dots(...)
   solver <- check_choice(solver, "solver", c("newton", "gradient", "stochastic"))
   control <- check_control(control)
+  local_context(control, "Following the path")
   if (!is.null(control$lambda1) && (length(control$lambda1) == 0L || !is.null(size))) {
     abort("A grid in {.code control$lambda1} must not be empty, and cannot go with {.arg size}.")
   }
   weights <- check_weights(weights, "weights", count_rows(x))
-  space <- as_space(x, check_kernel(kernel), weights, check_flag(scale, "scale"))
-  n <- if (!is.null(n)) check_size(n, space$rows)
-  size <- size %||% min(if (is.null(n)) 300 else 2 * n, ceiling(0.9 * space$rows), 2000)
-  size <- check_support_size(size, space$rows)
-  settings <- solver_settings(space, solver, control, cap = 1 / (n %||% 1))
+  bound <- bind_kernel(x, check_kernel(kernel), weights, check_flag(scale, "scale"))
+  n <- if (!is.null(n)) check_size(n, bound$rows)
+  size <- size %||% min(if (is.null(n)) 300 else 2 * n, ceiling(0.9 * bound$rows), 2000)
+  size <- check_support_size(size, bound$rows)
+  settings <- solver_settings(bound, solver, control, cap = 1 / (n %||% 1))
   settings$ratio <- control$ratio %||% 0
 
-  host <- new_host(control, "Following the path")
-  relaxed <- new_relaxed(space, weights, solver, control, host_part(host, 0, 0))
+  expect_work(self_product_work(bound) + min(event_work(bound, size), 2e10))
+  relaxed <- new_relaxed(bound, weights, solver, control)
   steps <- if (is.null(control$lambda1)) {
-    follow_path(relaxed, settings, size, host)
+    follow_path(relaxed, settings, size)
   } else {
-    follow_grid(relaxed, settings, in_space_units(control$lambda1, space), host)
+    follow_grid(relaxed, settings, in_bound_units(control$lambda1, bound))
   }
   new_path(steps, x, relaxed, n, settings$ratio, control$lambda1)
 }
@@ -78,43 +79,37 @@ at_lambda1 <- function(settings, lambda1) {
   replace(settings, c("lambda1", "lambda2"), list(lambda1, min(settings$ratio * lambda1, 1e100)))
 }
 
-follow_path <- function(relaxed, settings, size, host) {
-  space <- relaxed$space
-  before <- host_part(host, 0, 0)
-  sized <- solve_for_size(relaxed, size, before)
+follow_path <- function(relaxed, settings, size) {
+  bound <- relaxed$bound
+  sized <- solve_for_size(relaxed, size)
   start <- if (settings$cap == 1) sized$weights
-  if (settings$solver == "newton" && event_work(space, size) < 1e10) {
-    return(follow_events(relaxed, at_lambda1(settings, sized$lambda1), start, host))
+  if (settings$solver == "newton" && event_work(bound, size) < 1e10) {
+    return(follow_events(relaxed, at_lambda1(settings, sized$lambda1), start))
   }
-  single_draw <- single_draw_squared(space, relaxed$weights, relaxed$energy, before)
+  single_draw <- single_draw_squared(bound, relaxed$weights, relaxed$energy)
   last <- 2 * max(single_draw, sized$lambda1)
   grid <- exp(seq(log(sized$lambda1), log(last), length.out = 30))
-  follow_grid(relaxed, settings, grid, host, start, until_vertex = TRUE)
+  follow_grid(relaxed, settings, grid, start, until_vertex = TRUE)
 }
 
 # Nominal nanoseconds: a few events for each row of the support, and a few factorisations for each.
-event_work <- function(space, size) {
-  10 * size * (size * space$rows * pair_work(space) + size^3 / 120)
+event_work <- function(bound, size) {
+  10 * size * (size * bound$rows * pair_work(bound) + size^3 / 120)
 }
 
-follow_events <- function(relaxed, settings, start, host) {
-  quiet <- replace(host, "progress", list(NULL))
-  start <- start %||% default_start(relaxed, settings, FALSE, quiet)
-  found <- solve_relaxed(relaxed, settings, start, quiet)
-  steps <- list(new_step(relaxed, settings, found, "start", quiet))
-  first <- count_face(found$weights, settings)
+follow_events <- function(relaxed, settings, start) {
+  start <- start %||% default_start(relaxed, settings, FALSE)
+  found <- solve_relaxed(relaxed, settings, start)
+  steps <- list(new_step(relaxed, settings, found, "start"))
   repeat {
     before <- count_face(found$weights, settings)
-    if (!is.null(host$progress)) {
-      host$progress(max(0, 1 - (before[["free"]] / max(first[["free"]], 1))^2))
-    }
-    found <- .Call(C_next_event, relaxed$space, relaxed, settings, found$weights, quiet)
+    found <- .Call(C_next_event, relaxed$bound, relaxed, settings, found$weights, context())
     if (is.null(found)) {
       return(steps)
     }
     settings <- at_lambda1(settings, found$lambda1)
     event <- if (found$jumped) "jump" else name_event(count_face(found$weights, settings) - before)
-    steps[[length(steps) + 1L]] <- new_step(relaxed, settings, found, event, quiet)
+    steps[[length(steps) + 1L]] <- new_step(relaxed, settings, found, event)
   }
 }
 
@@ -125,26 +120,25 @@ name_event <- function(change) {
 }
 
 # Which values of the grid leave the problem convex. The user is told of any.
-convex_steps <- function(relaxed, settings, grid, host) {
-  bent <- Find(function(l) !is_convex(relaxed, at_lambda1(settings, l), host), sort(grid))
+convex_steps <- function(relaxed, settings, grid) {
+  bent <- Find(function(l) !is_convex(relaxed, at_lambda1(settings, l)), sort(grid))
   convex <- grid < (bent %||% Inf)
   if (any(convex)) {
-    inform_convex(max(grid[convex]) * relaxed$space$unit)
+    inform_convex(max(grid[convex]) * relaxed$bound$unit)
   }
   convex
 }
 
-follow_grid <- function(relaxed, settings, grid, host, start = NULL, until_vertex = FALSE) {
-  convex <- convex_steps(relaxed, settings, grid, host_part(host, 0, 0))
+follow_grid <- function(relaxed, settings, grid, start = NULL, until_vertex = FALSE) {
+  convex <- convex_steps(relaxed, settings, grid)
   steps <- list()
   for (i in seq_along(grid)) {
-    part <- host_part(host, (i - 1) / length(grid), i / length(grid))
     settings <- at_lambda1(settings, grid[i])
     if (is.null(start) || convex[i] || min(start) == max(start)) {
-      start <- default_start(relaxed, settings, convex[i], host_part(part, 0, 0))
+      start <- default_start(relaxed, settings, convex[i])
     }
-    found <- solve_relaxed(relaxed, settings, start, part)
-    steps[[i]] <- new_step(relaxed, settings, found, "grid", host_part(part, 1, 1))
+    found <- solve_relaxed(relaxed, settings, start)
+    steps[[i]] <- new_step(relaxed, settings, found, "grid")
     start <- if (!convex[i]) found$weights
     if (until_vertex && steps[[i]]$size * settings$cap < 1 + 1e-9) {
       break
@@ -153,26 +147,26 @@ follow_grid <- function(relaxed, settings, grid, host, start = NULL, until_verte
   steps
 }
 
-new_step <- function(relaxed, settings, found, event, host) {
+new_step <- function(relaxed, settings, found, event) {
   rows <- which(found$weights > 0)
   list(
     lambda1 = found$lambda1, size = length(rows), event = event,
-    mmd = root_score(relaxed_score(relaxed, found$weights, host), relaxed$space)$mmd,
+    mmd = root_score(relaxed_score(relaxed, found$weights), relaxed$bound)$mmd,
     converged = has_converged(found, settings), rows = rows, weights = found$weights[rows]
   )
 }
 
 # The weights are kept sparse. The view has the rows that the path used longest.
 new_path <- function(steps, x, relaxed, n, ratio, grid) {
-  space <- relaxed$space
+  bound <- relaxed$bound
   each <- function(name) lapply(steps, `[[`, name)
-  lambda1 <- grid %||% (unlist(each("lambda1")) * space$unit)
-  uses <- tabulate(unlist(each("rows")), space$rows)
+  lambda1 <- grid %||% (unlist(each("lambda1")) * bound$unit)
+  uses <- tabulate(unlist(each("rows")), bound$rows)
   shown <- sort(utils::head(order(-uses), min(sum(uses > 0), 5000L)))
   structure(list(
     lambda1 = lambda1, lambda2 = ratio * lambda1, size = unlist(each("size")),
     mmd = unlist(each("mmd")), event = unlist(each("event")), converged = unlist(each("converged")),
-    support = each("rows"), weights = each("weights"), n = n, rows = space$rows,
-    kernel = space$kernel, shown = shown, view = new_view(x, space, shown, relaxed$weights)
+    support = each("rows"), weights = each("weights"), n = n, rows = bound$rows,
+    kernel = bound$kernel, shown = shown, view = new_view(x, bound, shown, relaxed$weights)
   ), class = "mmd_path")
 }

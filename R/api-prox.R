@@ -40,7 +40,7 @@ prox_clustered <- function(w, lambda) {
 }
 
 # A NULL `cap` leaves the simplex out.
-apply_prox <- function(values, lambda, cap = NULL) .Call(C_prox, values, lambda, cap, new_host())
+apply_prox <- function(values, lambda, cap = NULL) .Call(C_prox, values, lambda, cap, context())
 
 check_cap <- function(cap, rows) {
   cap <- check_number(cap, "cap", min = 0, open = TRUE)

@@ -107,19 +107,19 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
   scale <- check_flag(scale, "scale")
   effort <- check_effort(effort)
   control <- check_control(control)
+  local_context(control, "Picking rows")
   weights <- check_weights(weights, "weights", count_rows(x))
-  space <- as_space(x, kernel, weights, scale)
+  bound <- bind_kernel(x, kernel, weights, scale)
   job <- new_job(
-    space, weights, read_rules(x, fixed, eligible, strata, groups), method, effort, control
+    bound, weights, read_rules(x, fixed, eligible, strata, groups), method, effort, control
   )
-  host <- new_host(control, "Picking rows")
   found <- if (is.null(tolerance)) {
-    pick_rows(job, check_size(n, space$rows), host)
+    pick_rows(job, check_size(n, bound$rows))
   } else {
-    pick_within(job, tolerance, host)
+    pick_within(job, tolerance)
   }
   inform_strata(found$indices, job$census, job$rules$strata)
-  new_quantization(found, x, space, method, weights)
+  new_quantization(found, x, bound, method, weights)
 }
 
 check_effort <- function(effort) check_number(effort, "effort", min = 0, max = 1000)

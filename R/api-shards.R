@@ -70,20 +70,21 @@ mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_
   # `read` may set a seed of its own, which must not show here under one plan and not another.
   state <- globalenv()$.Random.seed
   on.exit(assign(".Random.seed", state, globalenv()), add = TRUE)
-  host <- new_host(job$control, "Picking rows from shards")
+  local_context(job$control, "Picking rows from shards")
+  expect_work(5 * shard_pass_work)
   pool <- new_pool(job$read)
 
-  summaries <- run_tasks(pool, summarise_shard, sources, job, host_part(host, 0, 0.1))
+  summaries <- run_tasks(pool, summarise_shard, sources, job)
   sources <- Map(function(source, summary) c(source, list(summary = summary)), sources, summaries)
   sources <- sources[shard_sizes(sources) > 0]
   summary <- merge_summaries(summaries)
   check_size(n, summary$rows)
   job$recipe <- table_recipe(summary, scale)
-  survey <- survey_shards(pool, sources, job, host_part(host, 0.1, 0.2))
-  job$kernel <- survey$space$kernel
+  survey <- survey_shards(pool, sources, job)
+  job$kernel <- survey$bound$kernel
 
-  picked <- pick_from_shards(pool, sources, n, survey, job, kernel, host_part(host, 0.2, 0.9))
-  found <- collect_rows(pool, sources, picked, survey, job, host_part(host, 0.9, 1))
+  picked <- pick_from_shards(pool, sources, n, survey, job, kernel)
+  found <- collect_rows(pool, sources, picked, survey, job)
   found$stages <- found$stages %||%
     list2DF(list(stage = "shards", mmd = found$mmd, seconds = seconds_now() - started))
   as_quantization(found, found$points, list(
@@ -126,16 +127,16 @@ check_shard_kernel <- function(kernel) {
 share_out <- function(total, sizes) diff(round(cumsum(c(0, sizes)) / sum(sizes) * total))
 
 # An even sample of the whole table, which settles the bandwidth, and the `frame` of r_shards.c.
-survey_shards <- function(pool, sources, job, host) {
+survey_shards <- function(pool, sources, job) {
   sizes <- shard_sizes(sources)
   counts <- share_out(min(view_rows, sum(sizes)), sizes)
-  parts <- run_tasks(pool, survey_shard, with_field(sources, "count", counts), job, host)
-  space <- shard_space(join_values(parts), job)
+  parts <- run_tasks(pool, survey_shard, with_field(sources, "count", counts), job)
+  bound <- bind_shard(join_values(parts), job)
   extent <- do.call(pmax, lapply(parts, `[[`, "extent"))
-  job$kernel <- space$kernel
+  job$kernel <- bound$kernel
   list(
-    space = space, table = bind_shard_rows(lapply(parts, `[[`, "table")),
-    frame = shard_space(matrix(extent), job)
+    bound = bound, table = bind_shard_rows(lapply(parts, `[[`, "table")),
+    frame = bind_shard(matrix(extent), job)
   )
 }
 
@@ -146,7 +147,7 @@ with_field <- function(tasks, name, values) {
 join_values <- function(parts, name = "values") do.call(cbind, lapply(parts, `[[`, name))
 
 # Fetches the picked rows, and scores them against all shards unless that is done.
-collect_rows <- function(pool, sources, picked, survey, job, host) {
+collect_rows <- function(pool, sources, picked, survey, job) {
   order <- order(picked$shard, picked$indices)
   found <- c(lapply(picked[c("shard", "indices")], `[`, order), picked$score)
   places <- vapply(sources, `[[`, 0L, "place")
@@ -158,7 +159,7 @@ collect_rows <- function(pool, sources, picked, survey, job, host) {
     list(frame = survey$frame, n = length(order), rows = sum(shard_sizes(sources)))
   }
   sketch <- 0
-  parts <- run_tasks(pool, collect_shard, tasks, job, host, function(part) {
+  parts <- run_tasks(pool, collect_shard, tasks, job, function(part) {
     sketch <<- sketch + part$sketch
     part[names(part) != "sketch"]
   })
@@ -169,17 +170,17 @@ collect_rows <- function(pool, sources, picked, survey, job, host) {
 }
 
 score_sketch <- function(sketch, survey, job) {
-  draws <- .Call(C_sketch_norms, survey$frame, sketch, sketch_batches, job$seed, quiet_host(job))
+  draws <- .Call(C_sketch_norms, survey$frame, sketch, sketch_batches, job$seed, context())
   score <- list(squared = mean(draws), se = stats::sd(draws) / sqrt(length(draws)))
-  single_draw <- single_draw_squared(survey$space, NULL, host = quiet_host(job))
-  report_stages(score, "shards", 0, single_draw, survey$space)[c("mmd", "mmd_se", "equivalent_n")]
+  single_draw <- single_draw_squared(survey$bound, NULL)
+  report_stages(score, "shards", 0, single_draw, survey$bound)[c("mmd", "mmd_se", "equivalent_n")]
 }
 
 shard_view <- function(survey, found) {
-  space <- survey$space
-  behind <- space$rows
-  space$values <- cbind(space$values, found$values)
-  space$rows <- ncol(space$values)
-  weights <- (seq_len(space$rows) <= behind) / behind
-  new_view(bind_shard_rows(list(survey$table, found$shown)), space, which(weights == 0), weights)
+  bound <- survey$bound
+  behind <- bound$rows
+  bound$values <- cbind(bound$values, found$values)
+  bound$rows <- ncol(bound$values)
+  weights <- (seq_len(bound$rows) <= behind) / behind
+  new_view(bind_shard_rows(list(survey$table, found$shown)), bound, which(weights == 0), weights)
 }

@@ -77,37 +77,37 @@ mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., si
   lambda2 <- check_number(lambda2, "lambda2", min = 0)
   solver <- check_choice(solver, "solver", c("gradient", "stochastic", "newton"))
   control <- check_control(control)
+  local_context(control, "Solving")
   weights <- check_weights(weights, "weights", count_rows(x))
-  space <- as_space(x, check_kernel(kernel), weights, check_flag(scale, "scale"))
-  size <- if (!is.null(size)) check_support_size(size, space$rows)
-  settings <- solver_settings(space, solver, control, check_cap(cap, space$rows))
-  start <- check_start(start, space$rows, settings$cap)
+  bound <- bind_kernel(x, check_kernel(kernel), weights, check_flag(scale, "scale"))
+  size <- if (!is.null(size)) check_support_size(size, bound$rows)
+  settings <- solver_settings(bound, solver, control, check_cap(cap, bound$rows))
+  start <- check_start(start, bound$rows, settings$cap)
   if (solver == "newton") {
     # The embedding takes long on a large table, so a start that is known to be dense fails first.
-    dense <- if (isTRUE(lambda1 == 0)) weights %||% rep(1 / space$rows, space$rows)
+    dense <- if (isTRUE(lambda1 == 0)) weights %||% rep(1 / bound$rows, bound$rows)
     check_newton_start(start %||% dense, replace(settings, "lambda2", lambda2))
   }
 
-  host <- new_host(control, "Solving")
-  before <- host_part(host, 0, 0)
-  relaxed <- new_relaxed(space, weights, solver, control, before)
-  sized <- if (!is.null(size)) solve_for_size(relaxed, size, before)
-  lambda1 <- lambda1 %||% (sized$lambda1 * space$unit)
-  settings[c("lambda1", "lambda2")] <- in_space_units(c(lambda1, lambda2), space)
-  convex <- is_convex(relaxed, settings, before)
+  expect_work(self_product_work(bound) + 1e6 * bound$rows * pair_work(bound))
+  relaxed <- new_relaxed(bound, weights, solver, control)
+  sized <- if (!is.null(size)) solve_for_size(relaxed, size)
+  lambda1 <- lambda1 %||% (sized$lambda1 * bound$unit)
+  settings[c("lambda1", "lambda2")] <- in_bound_units(c(lambda1, lambda2), bound)
+  convex <- is_convex(relaxed, settings)
   if (convex) {
     inform_convex(lambda1)
   }
   start <- start %||% (if (settings$cap == 1) sized$weights) %||%
-    default_start(relaxed, settings, convex, before)
-  found <- solve_relaxed(relaxed, settings, start, host)
-  score <- relaxed_score(relaxed, found$weights, host_part(host, 1, 1))
-  root <- root_score(score, space)
+    default_start(relaxed, settings, convex)
+  found <- solve_relaxed(relaxed, settings, start)
+  score <- relaxed_score(relaxed, found$weights)
+  root <- root_score(score, bound)
   list(
     weights = found$weights,
-    objective = score$squared * space$unit + penalty(found$weights, lambda1, lambda2),
+    objective = score$squared * bound$unit + penalty(found$weights, lambda1, lambda2),
     mmd = root$mmd, mmd_se = root$se, iterations = found$iterations,
-    residual = found$residual * residual_unit(space, solver),
+    residual = found$residual * residual_unit(bound, solver),
     converged = has_converged(found, settings), lambda1 = lambda1, lambda2 = lambda2
   )
 }

@@ -50,9 +50,9 @@ mmd_split <- function(data, prop = 3 / 4, ..., cols = NULL, strata = NULL, group
   check_given(c(data = missing(data)))
   check_no_dots(...)
   size <- training_size(prop, check_data(data))
+  local_context(check_control(control), "Splitting")
   job <- split_job(data, 2L, cols, strata, groups, kernel, scale, effort, control)
-  host <- new_host(job$control, "Splitting")
-  training <- split_rows(job, size, host)
+  training <- split_rows(job, size)
   inform_parts(2L - training, job)
   new_rsplit(training, data, c("initial_split", "mc_split"), !is.null(groups))
 }
@@ -64,9 +64,9 @@ mmd_vfold <- function(data, v = 10, ..., cols = NULL, strata = NULL, groups = NU
   check_given(c(data = missing(data)))
   check_no_dots(...)
   v <- check_count(v, "v", min = 2, max = check_data(data))
+  local_context(check_control(control), "Making folds")
   job <- split_job(data, v, cols, strata, groups, kernel, scale, effort, control)
-  host <- new_host(job$control, "Making folds")
-  fold <- fold_rows(job, v, host)
+  fold <- fold_rows(job, v)
   inform_parts(fold, job)
   splits <- lapply(seq_len(v), function(k) {
     new_rsplit(fold != k, data, "vfold_split", !is.null(groups))
@@ -126,12 +126,12 @@ split_job <- function(data, parts, cols, strata, groups, kernel, scale, effort, 
     ), "rules")
   }
   x <- matched_columns(data, cols, groups)
-  space <- if (is_radial(kernel)) {
-    radial_space(as_points(x, NULL, scale, "data"), kernel)
+  bound <- if (is_radial(kernel)) {
+    bind_radial(as_points(x, NULL, scale, "data"), kernel)
   } else {
-    as_space(x, kernel, NULL, scale)
+    bind_kernel(x, kernel, NULL, scale)
   }
-  new_job(space, NULL, rules, "prox", effort, control)
+  new_job(bound, NULL, rules, "prox", effort, control)
 }
 
 is_radial <- function(kernel) kernel$name %in% names(families)[families <= families[["matern"]]]
@@ -155,29 +155,26 @@ new_rsplit <- function(analysis, data, class, grouped) {
 }
 
 # Flags `size` rows. The smaller side is searched for, and then the other matches as well.
-split_rows <- function(job, size, host) {
-  rows <- job$space$rows
-  found <- pick_rows(job, min(size, rows - size), host, scored = FALSE)
+split_rows <- function(job, size) {
+  rows <- job$bound$rows
+  found <- pick_rows(job, min(size, rows - size), scored = FALSE)
   (tabulate(found$indices, rows) > 0L) == (2 * size <= rows)
 }
 
 # The fold of each row.
-fold_rows <- function(job, v, host) {
-  rows <- job$space$rows
+fold_rows <- function(job, v) {
+  rows <- job$bound$rows
   units <- job$rules$groups %||% seq_len(rows)
   if (v == max(units)) {
     return(units)
   }
   folds <- c(v %/% 2L, v - v %/% 2L)
-  own <- 1 / ceiling(log2(v))
-  first <- split_folds(job, rows / v * folds[1], host_part(host, 0, own))
+  first <- split_folds(job, rows / v * folds[1])
   first <- share_out_groups(first, job$layout, units, folds)
-  ends <- own + (1 - own) * c(0, folds[1] / v, 1)
   fold <- ifelse(first, 1L, folds[1] + 1L)
   for (side in which(folds > 1L)) {
     part <- which(first == (side == 1L))
-    side_host <- host_part(host, ends[side], ends[side + 1L])
-    within <- fold_rows(sub_job(job, part), folds[side], side_host)
+    within <- fold_rows(sub_job(job, part), folds[side])
     fold[part] <- fold[part] + within - 1L
   }
   fold
@@ -185,12 +182,12 @@ fold_rows <- function(job, v, host) {
 
 # Strata take their share of the rows that are `due`, not of that number rounded. Otherwise the
 # roundings of successive halvings could add up to more than one row of a stratum.
-split_folds <- function(job, due, host) {
+split_folds <- function(job, due) {
   size <- as.integer(round(due))
   if (!is.null(job$rules$strata) && is.null(job$layout)) {
-    job$census$share <- job$census$share * due / min(size, job$space$rows - size)
+    job$census$share <- job$census$share * due / min(size, job$bound$rows - size)
   }
-  split_rows(job, size, host)
+  split_rows(job, size)
 }
 
 # A side with fewer groups than folds gets the other's smallest.
@@ -214,7 +211,7 @@ sub_job <- function(job, rows) {
       structure(match(codes[rows], present), labels = attr(codes, "labels")[present])
     }
   })
-  new_job(sub_space(job$space, rows), NULL, rules, job$method, job$effort, job$control)
+  new_job(bound_rows(job$bound, rows), NULL, rules, job$method, job$effort, job$control)
 }
 
 # Speaks of the part whose strata are furthest from their shares.

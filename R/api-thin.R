@@ -62,6 +62,7 @@ mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, k
   scale <- check_flag(scale, "scale")
   effort <- check_effort(effort)
   control <- check_control(control)
+  local_context(control, "Thinning")
   source <- read_draws(draws, "draws")
   table <- source$table
   columns <- if (is.null(cols)) {
@@ -72,13 +73,12 @@ mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, k
   values <- raw_coordinates(take_columns(table, columns), "draws")
   n <- check_size(n, ncol(values))
   weights <- draw_weights(table, weights)
-  host <- new_host(control, "Thinning")
   problem <- if (is.null(score)) {
     chain_problem(values, n, weights, kernel, scale)
   } else {
     stein_problem(values, read_score(score, table, columns), n, weights, kernel, scale, control)
   }
-  found <- run_engine(problem$space, problem$request, "prox", effort, control, host, scored = FALSE)
+  found <- run_engine(problem$bound, problem$request, "prox", effort, control, scored = FALSE)
   rows <- sort(problem$rows[found$indices])
   if (anyDuplicated(rows)) {
     inform(c(
@@ -103,8 +103,8 @@ check_thinning_kernel <- function(kernel, stein) {
   kernel
 }
 
-# A `space` and a `request` for the engine, and the draws that are the space's `rows`. A run of
-# repeats is one state, which is on offer as many times as its weight calls for.
+# A `bound` and a `request` for the engine, and the draws that are the bound kernel's `rows`. A run
+# of repeats is one state, which is on offer as many times as its weight calls for.
 chain_problem <- function(values, n, weights, kernel, scale) {
   total <- ncol(values)
   counted <- if (is.null(weights)) seq_len(total) else which(weights > 0)
@@ -117,8 +117,8 @@ chain_problem <- function(values, n, weights, kernel, scale) {
   rows <- counted[rep(first, copies) + (sequence(copies) - 1L) %% rep(repeats, copies)]
   weights <- check_weights(rep(mass / copies, copies), "weights", length(rows))
   points <- as_draw_points(values[, rows, drop = FALSE], weights, scale)
-  space <- radial_space(points, kernel, weights)
-  list(space = space, request = new_request(n, weights), rows = rows)
+  bound <- bind_radial(points, kernel, weights)
+  list(bound = bound, request = new_request(n, weights), rows = rows)
 }
 
 as_draw_points <- function(values, weights, scale) {

@@ -32,21 +32,22 @@ mmd_weights <- function(x, target, kernel = kernel_energy(), ..., lambda2 = 0,
   kernel <- check_kernel(kernel)
   lambda2 <- check_number(lambda2, "lambda2", min = 0)
   control <- check_control(control)
+  local_context(control, "Finding weights")
   target_weights <- check_weights(target_weights, "target_weights", count_rows(target))
-  space <- pair_space(x, target, kernel, target_weights, check_flag(scale, "scale"))
-  host <- new_host(control, "Finding weights")
-  embedding <- space_embedding(
-    space, space$target_rows, target_weights, space$x_rows, host_part(host, 0, 0.8)
+  bound <- bind_pair(x, target, kernel, target_weights, check_flag(scale, "scale"))
+  expect_work(length(bound$x_rows) * (bound$rows + 200 * length(bound$x_rows)) * pair_work(bound))
+  embedding <- mean_embedding(
+    bound, bound$target_rows, target_weights, bound$x_rows
   )
-  best_weights(subspace(space, space$x_rows), embedding, lambda2, control, host_part(host, 0.8, 1))
+  best_weights(bound_rows(bound, bound$x_rows), embedding, lambda2, control)
 }
 
-best_weights <- function(space, embedding, lambda2, control, host) {
-  solver <- if (space$rows <= newton_limit) "newton" else "gradient"
-  settings <- solver_settings(space, solver, control, cap = 1)
-  settings$lambda2 <- in_space_units(lambda2, space)
-  relaxed <- exact_relaxed(space, embedding, NULL, host_part(host, 0, 0))
-  found <- solve_relaxed(relaxed, settings, rep(1 / space$rows, space$rows), host)
+best_weights <- function(bound, embedding, lambda2, control) {
+  solver <- if (bound$rows <= newton_limit) "newton" else "gradient"
+  settings <- solver_settings(bound, solver, control, cap = 1)
+  settings$lambda2 <- in_bound_units(lambda2, bound)
+  relaxed <- exact_relaxed(bound, embedding, NULL)
+  found <- solve_relaxed(relaxed, settings, rep(1 / bound$rows, bound$rows))
   if (!has_converged(found, settings)) {
     inform(c(
       "The weights are not yet the best: the solver stopped after

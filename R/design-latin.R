@@ -1,6 +1,6 @@
 # Designs on the whole unit cube, by swaps within the columns of a Latin hypercube.
 
-latin_design <- function(job, host) {
+latin_design <- function(job) {
   target <- job$target
   dims <- length(target$names)
   held <- if (is.null(job$fixed)) matrix(0, dims, 0L) else to_unit(job$fixed, target, "fixed")
@@ -10,21 +10,21 @@ latin_design <- function(job, host) {
   places <- if (target$kind == "marginals") to_unit(levels, target, "target") else cells
   law <- cube_law(job$kernel$factors, dims)
   plan <- latin_plan(job$n, job$seats, dims, job$effort)
-  best <- best_of(plan$starts, host, function(host) {
-    ranks <- pair_columns(held, places, job$kernel, law, plan, host_part(host, 0, 0.9))
-    space <- product_space(cbind(held, by_ranks(places, ranks)), job$kernel)
+  best <- best_of(plan$starts, function() {
+    ranks <- pair_columns(held, places, job$kernel, law, plan)
+    bound <- bind_product(cbind(held, by_ranks(places, ranks)), job$kernel)
     # Moving within the middle of its cell, a run cannot come close to the next in any factor.
     room <- if (target$kind == "uniform") 0.25 / job$n else 0
-    walls <- list(lower = space$values[, new] - room, upper = space$values[, new] + room)
-    moved <- move_downhill(space, new, law, walls, plan$steps * (room > 0), host_part(host, 0.9, 1))
+    walls <- list(lower = bound$values[, new] - room, upper = bound$values[, new] + room)
+    moved <- move_downhill(bound, new, law, walls, plan$steps * (room > 0))
     c(moved, list(ranks = ranks))
   })
   runs <- if (target$kind == "uniform") {
-    from_unit(target, t(best$space$values[, new, drop = FALSE]))
+    from_unit(target, t(best$bound$values[, new, drop = FALSE]))
   } else {
     list2DF(Map(`[`, levels, asplit(best$ranks, 2L)))
   }
-  order <- prefix_order(job, best$space, law$embed(best$space$values)$value, law$energy, host)
+  order <- prefix_order(job, best$bound, law$embed(best$bound$values)$value, law$energy)
   list(runs = take_runs(runs, order), kernel = job$kernel)
 }
 
@@ -47,13 +47,14 @@ column_orders <- function(x) matrix(apply(x, 2L, order), nrow(x))
 
 # The rank of each new run in each column. The search starts from the ranks of Sobol points, which
 # matters when there are too many runs to anneal them fully.
-pair_columns <- function(held, places, kernel, law, plan, host) {
+pair_columns <- function(held, places, kernel, law, plan) {
   holders <- column_orders(sobol_points(ncol(places), nrow(places)))
   if (min(dim(places)) > 1L) {
-    space <- product_space(cbind(held, by_ranks(places, column_orders(holders))), kernel)
-    plan$embedding <- cube_factors(kernel$factors, space$values)
+    bound <- bind_product(cbind(held, by_ranks(places, column_orders(holders))), kernel)
+    plan$embedding <- cube_factors(kernel$factors, bound$values)
     plan$energy <- law$energy
-    holders <- .Call(C_anneal_columns, space, plan, holders + ncol(held) - 1L, new_seed(), host)
+    holders <- holders + ncol(held) - 1L
+    holders <- .Call(C_anneal_columns, bound, plan, holders, new_seed(), context())
   }
   column_orders(holders)
 }
@@ -71,10 +72,10 @@ latin_plan <- function(n, seats, dims, effort) {
 }
 
 # The result with the lowest `score`.
-best_of <- function(starts, host, search) {
+best_of <- function(starts, search) {
   best <- list(score = Inf)
   for (start in seq_len(starts)) {
-    found <- search(host_part(host, (start - 1) / starts, start / starts))
+    found <- search()
     if (found$score < best$score) {
       best <- found
     }

@@ -1,19 +1,19 @@
 # Moving runs downhill.
 
-# Gradient steps with momentum on the rows `new` of a space. The step grows while the MMD falls, and
-# halves, with the momentum lost, when it does not. `walls` has `lower` and `upper` bounds, and may
-# have `movable`, a flag for each coordinate, and `allows(points, runs)`, a flag for each column.
-# Returns the `space` and its `score`, the squared MMD less the law's energy.
-move_downhill <- function(space, new, law, walls, steps, host) {
+# Gradient steps with momentum on the rows `new` of a bound kernel. The step grows while the MMD
+# falls, and halves, with the momentum lost, when it does not. `walls` has `lower` and `upper`
+# bounds, and may have `movable`, a flag for each coordinate, and `allows(points, runs)`, a flag for
+# each column. Returns the `bound` and its `score`, the squared MMD less the law's energy.
+move_downhill <- function(bound, new, law, walls, steps) {
   assess <- function(values) {
-    own <- sample_law(with_values(space, values), host)$embed(values, TRUE)
+    own <- sample_law(with_values(bound, values))$embed(values, TRUE)
     pull <- law$embed(values, steps > 0)
     slope <- if (steps > 0) matrix(own$gradient - pull$gradient, nrow(values))[, new, drop = FALSE]
     list(values = values, score = mean(own$value - 2 * pull$value), gradient = slope)
   }
-  now <- assess(space$values)
+  now <- assess(bound$values)
   movable <- walls$movable %||% rep(TRUE, nrow(now$values))
-  scales <- if (steps > 0) outer(movable, spacing(space)[new])
+  scales <- if (steps > 0) outer(movable, spacing(bound)[new])
   rate <- 0.05 * max(scales, 0) / max(abs(scales * now$gradient), 1e-300)
   velocity <- failures <- 0
   for (step in seq_len(steps)) {
@@ -27,27 +27,27 @@ move_downhill <- function(space, new, law, walls, steps, host) {
     rate <- rate * if (better) 1.1 else 0.5
     failures <- if (better) 0 else failures + 1
     now <- if (better) tried else now
-    report_progress(host, step / steps)
+    count_work(law$work * ncol(values))
     if (failures == 12) {
       break
     }
   }
-  list(space = with_values(space, now$values), score = now$score)
+  list(bound = with_values(bound, now$values), score = now$score)
 }
 
 # The MMD curves in inverse proportion to the distance between neighbours, which so scales steps.
-spacing <- function(space) {
-  gaps <- nearest_distances(space, seq_len(space$rows))
+spacing <- function(bound) {
+  gaps <- nearest_distances(bound, seq_len(bound$rows))
   usable <- gaps > 0 & is.finite(gaps)
   typical <- if (any(usable)) stats::median(gaps[usable]) else 1
   ifelse(usable, pmax(gaps, typical / 4), typical)
 }
 
 # The distance from each of the rows `at` to the nearest other row among `rows`.
-nearest_distances <- function(space, rows, at = rows) {
-  space <- coordinate_space("energy", space$values, c(0, 0), NULL, space$mismatch)
+nearest_distances <- function(bound, rows, at = rows) {
+  bound <- bind_coordinates("energy", bound$values, c(0, 0), NULL, bound$mismatch)
   unlist(lapply(in_batches(length(at), 2^21 / length(rows)), function(part) {
-    negated <- space_gram(space, at[part], rows)
+    negated <- kernel_gram(bound, at[part], rows)
     negated[cbind(seq_along(part), match(at[part], rows, 0L))] <- -Inf
     -negated[cbind(seq_along(part), max.col(negated, "first"))]
   }))

@@ -1,22 +1,20 @@
 # Designs on any target: select among points of it, then move them downhill.
 
-selected_design <- function(job, host) {
+selected_design <- function(job) {
   plan <- selection_plan(job)
   sample <- draw_target(
     job$target, plan$rows,
-    least = min(plan$rows, max(1024, 8 * job$n)), patience = plan$patience,
-    host = host_part(host, 0, 0.1)
+    least = min(plan$rows, max(1024, 8 * job$n)), patience = plan$patience
   )
-  bound <- bind_target(job$target, job$kernel, job$fixed, sample, job$scale, "fixed")
-  bound <- c(bound, embed_sample(bound, host_part(host, 0.1, 0.3)))
-  host <- host_part(host, 0.3, 1)
-  movable <- movable_axes(job$target, sample, bound)
+  setup <- bind_target(job$target, job$kernel, job$fixed, sample, job$scale, "fixed")
+  setup <- c(setup, embed_sample(setup))
+  movable <- movable_axes(job$target, sample, setup)
   found <- if (any(movable)) {
-    select_and_move(job, plan, sample, bound, movable, host)
+    select_and_move(job, plan, sample, setup, movable)
   } else {
-    select_only(job, sample, bound, host)
+    select_only(job, sample, setup)
   }
-  list(runs = found, kernel = bound$space$kernel)
+  list(runs = found, kernel = setup$bound$kernel)
 }
 
 selection_plan <- function(job) {
@@ -34,20 +32,20 @@ selection_plan <- function(job) {
 }
 
 # The target's `embedding` at every row, and its `energy`.
-embed_sample <- function(bound, host) {
-  if (!is.null(bound$law)) {
-    return(list(embedding = bound$law$embed(bound$space$values)$value, energy = bound$law$energy))
+embed_sample <- function(setup) {
+  if (!is.null(setup$law)) {
+    return(list(embedding = setup$law$embed(setup$bound$values)$value, energy = setup$law$energy))
   }
-  weights <- rep(c(0, 1 / length(bound$sample_rows)), lengths(bound[c("run_rows", "sample_rows")]))
-  embed_request(new_request(0L, weights), bound$space, host)[c("embedding", "energy")]
+  weights <- rep(c(0, 1 / length(setup$sample_rows)), lengths(setup[c("run_rows", "sample_rows")]))
+  embed_request(new_request(0L, weights), setup$bound)[c("embedding", "energy")]
 }
 
 # A coordinate may move if it is a continuous factor, and the domain is known beyond the sample.
-movable_axes <- function(target, sample, bound) {
-  if (is.null(bound$axes) || (target$kind == "sampler" && is.null(target$constraint))) {
+movable_axes <- function(target, sample, setup) {
+  if (is.null(setup$axes) || (target$kind == "sampler" && is.null(target$constraint))) {
     return(FALSE)
   }
-  continuous_factors(target, sample)[bound$axes$column]
+  continuous_factors(target, sample)[setup$axes$column]
 }
 
 continuous_factors <- function(target, sample) {
@@ -57,57 +55,56 @@ continuous_factors <- function(target, sample) {
   }, NA, USE.NAMES = FALSE)
 }
 
-# The fixed runs and some rows of the sample, as a space with their `embedding`.
-sample_part <- function(bound, rows) {
-  rows <- c(bound$run_rows, bound$sample_rows[rows])
-  space <- bound$space
-  if (is.null(space$values)) {
-    whole <- space
-    space$rows <- length(rows)
-    space$stored <- space_gram(whole, rows) / whole$gain + whole$offset
-    space$callback <- NULL
+# The fixed runs and some rows of the sample, as a bound kernel with their `embedding`.
+sample_part <- function(setup, rows) {
+  rows <- c(setup$run_rows, setup$sample_rows[rows])
+  bound <- setup$bound
+  if (is.null(bound$values)) {
+    whole <- bound
+    bound$rows <- length(rows)
+    bound$stored <- kernel_gram(whole, rows) / whole$gain + whole$offset
+    bound$callback <- NULL
   } else {
-    space <- with_values(space, space$values[, rows, drop = FALSE])
+    bound <- with_values(bound, bound$values[, rows, drop = FALSE])
   }
-  list(space = space, embedding = bound$embedding[rows])
+  list(bound = bound, embedding = setup$embedding[rows])
 }
 
-select_only <- function(job, sample, bound, host) {
-  rows <- pick_runs(job, bound$space, bound$embedding, bound$energy, "prox", host)
-  picked <- sample_part(bound, rows)
-  take_runs(sample, rows[prefix_order(job, picked$space, picked$embedding, bound$energy, host)])
+select_only <- function(job, sample, setup) {
+  rows <- pick_runs(job, setup$bound, setup$embedding, setup$energy, "prox")
+  picked <- sample_part(setup, rows)
+  take_runs(sample, rows[prefix_order(job, picked$bound, picked$embedding, setup$energy)])
 }
 
-select_and_move <- function(job, plan, sample, bound, movable, host) {
-  points <- bound$space$values[, bound$sample_rows, drop = FALSE]
-  law <- bound$law %||% sample_law(with_values(bound$space, points), host)
-  ranges <- factor_ranges(job$target, sample, bound$axes$column, movable)
-  walls <- lapply(ranges, function(ends) (ends - bound$axes$centre) / bound$axes$spread)
+select_and_move <- function(job, plan, sample, setup, movable) {
+  points <- setup$bound$values[, setup$sample_rows, drop = FALSE]
+  law <- setup$law %||% sample_law(with_values(setup$bound, points))
+  ranges <- factor_ranges(job$target, sample, setup$axes$column, movable)
+  walls <- lapply(ranges, function(ends) (ends - setup$axes$centre) / setup$axes$spread)
   walls$movable <- movable
-  pool <- sample_part(bound, seq_len(min(plan$candidates, nrow(sample))))
-  new <- length(bound$run_rows) + seq_len(job$seats)
-  pair <- sample_law(pool$space, host)$work / pool$space$rows
+  pool <- sample_part(setup, seq_len(min(plan$candidates, nrow(sample))))
+  new <- length(setup$run_rows) + seq_len(job$seats)
+  pair <- sample_law(pool$bound)$work / pool$bound$rows
   step_work <- job$n * (law$work + job$n * pair) + 3e5
   steps <- ceiling(clamp(plan$work / step_work, plan$steps / 5, plan$steps))
   starts <- max(1, floor(plan$work / (steps * step_work + 2e6 * job$n)))
   job$effort <- min(job$effort, 1)
-  best <- best_of(starts, host, function(host) {
-    picking <- host_part(host, 0, 0.3)
-    rows <- pick_runs(job, pool$space, pool$embedding, bound$energy, "prox", picking)
+  best <- best_of(starts, function() {
+    rows <- pick_runs(job, pool$bound, pool$embedding, setup$energy, "prox")
     start <- take_runs(sample, rows)
     decode <- function(values, runs = seq_along(rows)) {
-      place_runs(take_runs(start, runs), values, bound$axes, movable, ranges)
+      place_runs(take_runs(start, runs), values, setup$axes, movable, ranges)
     }
     if (!is.null(job$target$constraint)) {
       walls$allows <- function(values, runs) is_allowed(job$target, decode(values, runs))
     }
-    picked <- sample_part(bound, rows)$space
-    moved <- move_downhill(picked, new, law, walls, steps, host_part(host, 0.3, 1))
-    c(moved, list(start = start, runs = decode(moved$space$values[, new, drop = FALSE])))
+    picked <- sample_part(setup, rows)$bound
+    moved <- move_downhill(picked, new, law, walls, steps)
+    c(moved, list(start = start, runs = decode(moved$bound$values[, new, drop = FALSE])))
   })
-  runs <- settle_runs(best$runs, best$start, job$target, sample, bound$axes$column[movable])
-  embedding <- law$embed(best$space$values)$value
-  take_runs(runs, prefix_order(job, best$space, embedding, bound$energy, host))
+  runs <- settle_runs(best$runs, best$start, job$target, sample, setup$axes$column[movable])
+  embedding <- law$embed(best$bound$values)$value
+  take_runs(runs, prefix_order(job, best$bound, embedding, setup$energy))
 }
 
 # The `lower` and `upper` end of each coordinate, in the user's units.

@@ -1,8 +1,8 @@
-# A space is a kernel bound to rows, in the form that C reads:
+# A bound kernel is a kernel together with its rows, in the form that C reads:
 #   family, rows                       always
 #   values, mismatch, parameters       for a kernel on coordinates (see input-table-encode.R)
 #   stored or callback                 for a lookup (see kernel-lookup.R)
-#   unit                               the true squared MMD over the one computed in the space
+#   unit                               the true squared MMD over the one that C computes
 #   kernel                             the user's kernel, with its bandwidth settled
 
 # In the order of the C enum `kernel_family`.
@@ -19,34 +19,34 @@ count_rows <- function(x) {
 }
 
 # `weights` come from check_weights().
-as_space <- function(x, kernel, weights = NULL, scale = TRUE) {
+bind_kernel <- function(x, kernel, weights = NULL, scale = TRUE) {
   if (is_lookup(x, kernel)) {
-    return(lookup_space(x, kernel, weights, scale))
+    return(bind_lookup(x, kernel, weights, scale))
   }
   if (!is.null(kernel$factors)) {
-    return(product_space(cube_coordinates(x, "x"), kernel))
+    return(bind_product(cube_coordinates(x, "x"), kernel))
   }
-  radial_space(as_points(x, weights, scale), kernel, weights)
+  bind_radial(as_points(x, weights, scale), kernel, weights)
 }
 
-# One space for two tables, with the rows of each as `x_rows` and `target_rows`.
-pair_space <- function(x, target, kernel, target_weights, scale, args = c("x", "target")) {
+# One bound kernel for two tables, with the rows of each as `x_rows` and `target_rows`.
+bind_pair <- function(x, target, kernel, target_weights, scale, args = c("x", "target")) {
   if (inherits(target, "dist") || kernel$name == "precomputed") {
-    space <- lookup_space(target, kernel, arg = args[2])
-    return(c(space, list(x_rows = stored_rows(x, target), target_rows = seq_len(space$rows))))
+    bound <- bind_lookup(target, kernel, arg = args[2])
+    return(c(bound, list(x_rows = stored_rows(x, target), target_rows = seq_len(bound$rows))))
   }
   rows <- list(x_rows = seq_len(NROW(x)), target_rows = NROW(x) + seq_len(NROW(target)))
-  space <- if (kernel$name == "function") {
-    function_space(join_objects(x, target, args), kernel, target_weights, scale, rows$target_rows)
+  bound <- if (kernel$name == "function") {
+    bind_function(join_objects(x, target, args), kernel, target_weights, scale, rows$target_rows)
   } else if (!is.null(kernel$factors)) {
-    product_space(join_coordinates(x, target, args, cube_coordinates), kernel)
+    bind_product(join_coordinates(x, target, args, cube_coordinates), kernel)
   } else {
     points <- encode_pair(
       read_table(x, args[1]), read_table(target, args[2]), target_weights, scale, args
     )
-    radial_space(points, kernel, target_weights, rows$target_rows)
+    bind_radial(points, kernel, target_weights, rows$target_rows)
   }
-  c(space, rows)
+  c(bound, rows)
 }
 
 join_coordinates <- function(x, y, args, read) {
@@ -54,7 +54,7 @@ join_coordinates <- function(x, y, args, read) {
   cbind(read(x, args[1])[columns, , drop = FALSE], read(y, args[2]))
 }
 
-coordinate_space <- function(family, values, parameters, kernel, mismatch = numeric(), unit = 1) {
+bind_coordinates <- function(family, values, parameters, kernel, mismatch = numeric(), unit = 1) {
   list(
     family = families[[family]], rows = ncol(values), values = values, mismatch = mismatch,
     parameters = parameters, unit = unit, kernel = kernel
@@ -62,36 +62,36 @@ coordinate_space <- function(family, values, parameters, kernel, mismatch = nume
 }
 
 # The median bandwidth is that of the weighted `target_rows`.
-radial_space <- function(points, kernel, weights = NULL,
+bind_radial <- function(points, kernel, weights = NULL,
                          target_rows = seq_len(ncol(points$values))) {
-  space <- coordinate_space("energy", points$values, c(0, 0), kernel, points$mismatch, points$unit)
+  bound <- bind_coordinates("energy", points$values, c(0, 0), kernel, points$mismatch, points$unit)
   if (kernel$name == "energy") {
-    return(space)
+    return(bound)
   }
   if (is.null(kernel$bandwidth)) {
     rows <- target_rows[spread_rows(length(target_rows), 1000, weights)]
-    kernel$bandwidth <- median_distance(space, rows) * points$unit
+    kernel$bandwidth <- median_distance(bound, rows) * points$unit
   }
   # Below these bounds the kernel no longer changes, and above them its square would overflow.
   rate <- clamp(points$unit / kernel$bandwidth, 1e-15, 1e140)
   parameters <- c(rate, kernel$beta %||% kernel$nu %||% 0)
-  coordinate_space(kernel$name, points$values, parameters, kernel, points$mismatch)
+  bind_coordinates(kernel$name, points$values, parameters, kernel, points$mismatch)
 }
 
 # Where most pairs are copies, the median is that of the other pairs.
-median_distance <- function(energy_space, rows) {
-  gram <- space_gram(energy_space, rows)
+median_distance <- function(energy_bound, rows) {
+  gram <- kernel_gram(energy_bound, rows)
   distances <- -gram[lower.tri(gram)]
   if (!any(distances > 0)) {
-    return(1 / energy_space$unit)
+    return(1 / energy_bound$unit)
   }
   middle <- stats::median(distances)
   if (middle > 0) middle else stats::median(distances[distances > 0])
 }
 
 # `kernel$factors` are the five coefficients that src/simd/product.h describes.
-product_space <- function(values, kernel) {
-  coordinate_space("product", values, kernel$factors, kernel)
+bind_product <- function(values, kernel) {
+  bind_coordinates("product", values, kernel$factors, kernel)
 }
 
 cube_coordinates <- function(x, arg) {
@@ -104,4 +104,17 @@ cube_coordinates <- function(x, arg) {
     ))
   }
   values
+}
+
+# The same kernel on some of the rows.
+bound_rows <- function(bound, rows) {
+  part <- bound
+  part$rows <- length(rows)
+  if (!is.null(bound$values)) {
+    part$values <- bound$values[, rows, drop = FALSE]
+  } else {
+    part$stored <- NULL
+    part$callback <- function(a, b) kernel_gram(bound, rows[a], rows[b])
+  }
+  part
 }

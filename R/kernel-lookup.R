@@ -1,14 +1,14 @@
-# Spaces whose kernel values come from the user: a Gram matrix, distances, or a function.
+# Bound kernels whose kernel values come from the user: a Gram matrix, distances, or a function.
 
 # A user's function is called once for a Gram matrix of up to this many rows, else in blocks.
 stored_function_rows <- 2000L
 
-lookup_space <- function(x, kernel, weights = NULL, scale = FALSE, arg = "x") {
+bind_lookup <- function(x, kernel, weights = NULL, scale = FALSE, arg = "x") {
   if (inherits(x, "dist")) {
-    return(distance_space(x, kernel, arg))
+    return(bind_distances(x, kernel, arg))
   }
   if (kernel$name == "function") {
-    return(function_space(x, kernel, weights, scale))
+    return(bind_function(x, kernel, weights, scale))
   }
   gram <- if (is.data.frame(x)) as.matrix(x) else x
   if (!is.numeric(gram) || length(gram) == 0L || !identical(dim(gram), rep(NROW(gram), 2L))) {
@@ -17,12 +17,12 @@ lookup_space <- function(x, kernel, weights = NULL, scale = FALSE, arg = "x") {
       x = "It is {describe(x)}, with {NROW(x)} row{?s} and {NCOL(x)} column{?s}."
     ))
   }
-  gram_space(gram, kernel, cli::format_inline("{.arg {arg}}"))
+  bind_gram(gram, kernel, cli::format_inline("{.arg {arg}}"))
 }
 
 power_of_two <- function(size) if (size > 0) 2^clamp(ceiling(log2(size)), -1000, 1023) else 1
 
-stored_space <- function(stored, rows, offset, size, kernel, sign = 1) {
+bind_stored <- function(stored, rows, offset, size, kernel, sign = 1) {
   if (!is.double(stored)) {
     storage.mode(stored) <- "double"
   }
@@ -37,7 +37,7 @@ is_triangle <- function(x, rows) {
   is.numeric(x) && !is.matrix(x) && is_number(rows) && rows >= 1 && length(x) == choose(rows, 2)
 }
 
-distance_space <- function(x, kernel, arg) {
+bind_distances <- function(x, kernel, arg) {
   rows <- count_rows(x)
   if (kernel$name != "energy") {
     abort(c(
@@ -59,16 +59,16 @@ distance_space <- function(x, kernel, arg) {
       x = "The one between rows {pair[1]} and {pair[2]} is {x[at]}."
     ))
   }
-  stored_space(x, rows, 0, largest, kernel, sign = -1)
+  bind_stored(x, rows, 0, largest, kernel, sign = -1)
 }
 
-gram_space <- function(gram, kernel, source) {
+bind_gram <- function(gram, kernel, source) {
   if (!is.finite(min(gram)) || !is.finite(max(gram))) {
     abort(c("Every value of {source} must be finite.", x = describe_cell(gram, !is.finite(gram))))
   }
   check_gram(gram, source)
   offset <- min(gram) / 2 + max(gram) / 2
-  stored_space(gram, nrow(gram), offset, max(gram) - offset, kernel)
+  bind_stored(gram, nrow(gram), offset, max(gram) - offset, kernel)
 }
 
 # A few columns at a time, so that a large matrix is never copied.
@@ -96,7 +96,7 @@ check_gram <- function(gram, source) {
   }
 }
 
-function_space <- function(x, kernel, weights, scale, target_rows = seq_len(NROW(x))) {
+bind_function <- function(x, kernel, weights, scale, target_rows = seq_len(NROW(x))) {
   rows <- NROW(x)
   if (rows == 0L || !(is.atomic(x) || is.list(x)) || length(dim(x)) > 2L) {
     abort(c(
@@ -107,13 +107,13 @@ function_space <- function(x, kernel, weights, scale, target_rows = seq_len(NROW
   objects <- if (scale) standardise_objects(x, weights, target_rows) else x
   block <- function(a, b) function_block(kernel$f, take_rows(objects, a), take_rows(objects, b))
   sample <- spread_rows(rows, if (rows > stored_function_rows) 200L else rows)
-  space <- gram_space(block(sample, sample), kernel, "The result of `f`")
+  bound <- bind_gram(block(sample, sample), kernel, "The result of `f`")
   if (length(sample) < rows) {
-    space$rows <- rows
-    space$stored <- NULL
-    space$callback <- function(a, b) (block(a, b) - space$offset) * space$gain
+    bound$rows <- rows
+    bound$stored <- NULL
+    bound$callback <- function(a, b) (block(a, b) - bound$offset) * bound$gain
   }
-  space
+  bound
 }
 
 function_block <- function(f, a, b) {
@@ -185,8 +185,8 @@ find_row <- function(row, full) {
   Find(function(i) isTRUE(all(full[i, ] == row)), candidates, nomatch = NA_integer_)
 }
 
-take_distances <- function(x, space, rows) {
+take_distances <- function(x, bound, rows) {
   labels <- attr(x, "Labels")[rows] %||% rows
-  distances <- space_gram(space, rows) / space$gain
+  distances <- kernel_gram(bound, rows) / bound$gain
   stats::as.dist(structure(distances, dimnames = list(labels, labels)))
 }

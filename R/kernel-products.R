@@ -1,22 +1,22 @@
-# Kernel values and products in a space. NULL `rows` stands for all rows, and NULL `weights` for
-# equal weights that sum to 1.
+# Kernel values and products in a bound kernel. NULL `rows` stands for all rows, and NULL `weights`
+# for equal weights that sum to 1.
 
 as_rows <- function(rows) if (!is.null(rows)) as.integer(rows)
 
-space_gram <- function(space, rows = NULL, columns = rows, host = new_host()) {
-  .Call(C_gram, space, as_rows(rows), as_rows(columns), host)
+kernel_gram <- function(bound, rows = NULL, columns = rows) {
+  .Call(C_gram, bound, as_rows(rows), as_rows(columns), context())
 }
 
-space_diagonal <- function(space, rows = NULL, host = new_host()) {
-  .Call(C_diagonal, space, as_rows(rows), host)
+kernel_diagonal <- function(bound, rows = NULL) {
+  .Call(C_diagonal, bound, as_rows(rows), context())
 }
 
 # The mean embedding of weighted `rows`, at the rows `at`, or at themselves for half the cost.
-space_embedding <- function(space, rows = NULL, weights = NULL, at = NULL, host = new_host()) {
+mean_embedding <- function(bound, rows = NULL, weights = NULL, at = NULL) {
   if (is.null(at)) {
-    return(.Call(C_self_product, space, as_rows(rows), weights, host))
+    return(.Call(C_self_product, bound, as_rows(rows), weights, context()))
   }
-  .Call(C_product, space, as_rows(rows), weights, as_rows(at), host)
+  .Call(C_product, bound, as_rows(rows), weights, as_rows(at), context())
 }
 
 weighted_mean <- function(values, weights) {
@@ -24,14 +24,16 @@ weighted_mean <- function(values, weights) {
 }
 
 # Nanoseconds on one thread for one exact kernel value, roughly. Plans count work in this unit.
-pair_work <- function(space) {
-  if (is.null(space$values)) {
-    return(if (is.null(space$stored)) 20 else 3)
+pair_work <- function(bound) {
+  if (is.null(bound$values)) {
+    return(if (is.null(bound$stored)) 20 else 3)
   }
-  radial <- space$family <= families[["matern"]]
-  profile <- if (space$family == families[["energy"]]) 0.45 else 1.3
-  profile + nrow(space$values) * (if (radial) 0.045 else 0.25)
+  radial <- bound$family <= families[["matern"]]
+  profile <- if (bound$family == families[["energy"]]) 0.45 else 1.3
+  profile + nrow(bound$values) * (if (radial) 0.045 else 0.25)
 }
+
+self_product_work <- function(bound) bound$rows^2 / 2 * pair_work(bound)
 
 # Up to `count` of `total` rows, in proportion to their weights and without R's generator. The
 # golden ratio keeps them out of step with any period in the rows' order.

@@ -60,7 +60,7 @@ fit_bulk <- function(values, scores, control) {
   for (pass in seq_len(if (size >= 10L) 3L else 0L)) {
     pilot <- stein_candidates(values, scores, size, frame, sqrt(nrow(values)))
     found <- run_engine(
-      pilot$space, pilot$request, "greedy", host = silent_host(control), scored = FALSE
+      pilot$bound, pilot$request, "greedy", scored = FALSE
     )
     frame <- fit_whitening(values[, pilot$rows[found$indices], drop = FALSE])
   }
@@ -75,7 +75,7 @@ stein_candidates <- function(values, scores, n, frame, bandwidth) {
     scores <- (t(frame$axes) * frame$lengths) %*% scores
   }
   bandwidth <- bandwidth %||%
-    radial_space(as_draw_points(values, NULL, FALSE), kernel_imq())$kernel$bandwidth
+    bind_radial(as_draw_points(values, NULL, FALSE), kernel_imq())$kernel$bandwidth
   points <- rbind(values / bandwidth, scores * bandwidth)
   # A draw's own kernel value is d + |score|^2. One far above the rest could never be of use, and
   # would drown them in single precision.
@@ -90,7 +90,7 @@ stein_candidates <- function(values, scores, n, frame, bandwidth) {
     ))
   }
   list(
-    space = coordinate_space("stein", points[, rows, drop = FALSE], c(0, 0), new_kernel("stein")),
+    bound = bind_coordinates("stein", points[, rows, drop = FALSE], c(0, 0), new_kernel("stein")),
     request = new_request(
       n, embedding = numeric(length(rows)), energy = 0, single_draw = mean(own[rows])
     ),

@@ -2,13 +2,13 @@
 # read a saved one.
 
 # `weights` are those of the target, from check_weights().
-new_quantization <- function(found, x, space, method, weights = NULL) {
+new_quantization <- function(found, x, bound, method, weights = NULL) {
   indices <- found$indices
-  points <- if (inherits(x, "dist")) take_distances(x, space, indices) else take_rows(x, indices)
+  points <- if (inherits(x, "dist")) take_distances(x, bound, indices) else take_rows(x, indices)
   as_quantization(found, points, list(
-    kernel = space$kernel, method = method, rows = space$rows,
-    view = new_view(x, space, indices[spread_rows(length(indices), view_rows)], weights),
-    profile = if (!is.null(space$values)) profile_table(x, weights)
+    kernel = bound$kernel, method = method, rows = bound$rows,
+    view = new_view(x, bound, indices[spread_rows(length(indices), view_rows)], weights),
+    profile = if (!is.null(bound$values)) profile_table(x, weights)
   ))
 }
 

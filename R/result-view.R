@@ -1,7 +1,7 @@
 # A view is what a result keeps of its table in order to be plotted: a spread of `background` rows
 # and then the chosen rows, in one of three forms.
 #   columns                        one or two columns, in the user's units
-#   values, mismatch, dims         coordinates of the space, up to `view_dims` of its `dims`
+#   values, mismatch, dims         coordinates of the bound kernel, up to `view_dims` of its `dims`
 #   gram, landmarks, unit          kernel values between the rows and a few of them
 
 view_rows <- 2000L
@@ -9,37 +9,37 @@ view_dims <- 100L
 view_landmarks <- 16L
 
 # All of `rows` are kept, so a caller with very many should pass a spread of them.
-new_view <- function(x, space, rows, weights = NULL) {
-  dims <- if (is.null(space$values)) 2L * view_landmarks else nrow(space$values)
+new_view <- function(x, bound, rows, weights = NULL) {
+  dims <- if (is.null(bound$values)) 2L * view_landmarks else nrow(bound$values)
   count <- min(view_rows, 50000L %/% min(dims, view_dims))
-  background <- unique(spread_rows(space$rows, count, weights))
+  background <- unique(spread_rows(bound$rows, count, weights))
   kept <- c(background, rows)
-  columns <- if (has_own_axes(x, space)) own_columns(take_rows(x, kept))
+  columns <- if (has_own_axes(x, bound)) own_columns(take_rows(x, kept))
   form <- if (length(columns) %in% 1:2) {
     list(columns = columns)
-  } else if (is.null(space$values)) {
+  } else if (is.null(bound$values)) {
     landmarks <- spread_rows(length(background), view_landmarks)
     list(
-      gram = space_gram(space, kept, background[landmarks]), landmarks = landmarks,
-      distances = inherits(x, "dist"), unit = space$unit
+      gram = kernel_gram(bound, kept, background[landmarks]), landmarks = landmarks,
+      distances = inherits(x, "dist"), unit = bound$unit
     )
   } else {
     axes <- spread_rows(dims, view_dims)
-    coded <- axes - (dims - length(space$mismatch))
+    coded <- axes - (dims - length(bound$mismatch))
     list(
-      values = space$values[axes, kept, drop = FALSE], mismatch = space$mismatch[coded[coded > 0]],
+      values = bound$values[axes, kept, drop = FALSE], mismatch = bound$mismatch[coded[coded > 0]],
       dims = dims
     )
   }
   c(list(background = length(background)), form)
 }
 
-# A few more columns may be ids or constants, which the space has left out.
-has_own_axes <- function(x, space) {
-  if (is.null(space$values)) {
-    return(space$kernel$name == "function" && NCOL(x) <= 2L && is_all_numbers(x))
+# A few more columns may be ids or constants, which the bound kernel has left out.
+has_own_axes <- function(x, bound) {
+  if (is.null(bound$values)) {
+    return(bound$kernel$name == "function" && NCOL(x) <= 2L && is_all_numbers(x))
   }
-  NCOL(x) <= 2L || (nrow(space$values) <= 2L && NCOL(x) <= 10L)
+  NCOL(x) <= 2L || (nrow(bound$values) <= 2L && NCOL(x) <= 10L)
 }
 
 is_all_numbers <- function(x) all(vapply(if (is.data.frame(x)) x else list(x), is.numeric, NA))

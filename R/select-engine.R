@@ -1,9 +1,9 @@
 # The one engine behind subsets, splits, thinning, designs and shards.
 
-# n rows of a space that match its `weights`. A row's role is its stratum, from 0, if it may be
-# picked, or else one of the two below; NULL `roles` puts all rows in one stratum. `seats` has the
-# rows to pick from each stratum, which are at most its candidates; with the fixed rows they make
-# n. A target that is not the rows themselves is given by its `embedding` at every row, its
+# n rows of a bound kernel that match its `weights`. A row's role is its stratum, from 0, if it may
+# be picked, or else one of the two below; NULL `roles` puts all rows in one stratum. `seats` has
+# the rows to pick from each stratum, which are at most its candidates; with the fixed rows they
+# make n. A target that is not the rows themselves is given by its `embedding` at every row, its
 # `energy`, and the `single_draw` squared MMD. With an embedding the table is never cut up.
 new_request <- function(n, weights = NULL, roles = NULL, seats = n, embedding = NULL,
                         energy = NULL, single_draw = NULL) {
@@ -13,13 +13,13 @@ new_request <- function(n, weights = NULL, roles = NULL, seats = n, embedding = 
   )
 }
 
-bystander_role <- -1L
+ineligible_role <- -1L
 fixed_role <- -2L
 
 # Adds the embedding of the rows' own target, which several requests can then share.
-embed_request <- function(request, space, host) {
+embed_request <- function(request, bound) {
   if (is.null(request$embedding)) {
-    request$embedding <- space_embedding(space, weights = request$weights, host = host)
+    request$embedding <- mean_embedding(bound, weights = request$weights)
     request$energy <- weighted_mean(request$embedding, request$weights)
   }
   request
@@ -27,19 +27,20 @@ embed_request <- function(request, space, host) {
 
 # Returns `indices`, `mmd`, `mmd_se`, `equivalent_n` and `stages`. With `scored = FALSE` it returns
 # the indices alone, and saves the time of scoring them.
-run_engine <- function(space, request, method = "prox", effort = 1, control = mmd_control(),
-                       host = new_host(control), seed = new_seed(), scored = TRUE) {
+run_engine <- function(bound, request, method = "prox", effort = 1, control = mmd_control(),
+                       seed = new_seed(), scored = TRUE) {
   started <- seconds_now()
-  inverted <- method != "greedy" && is_invertible(request, space)
-  asked <- if (inverted) invert_request(request, space) else request
-  plan <- make_plan(space, asked, method, effort, control)
+  inverted <- method != "greedy" && is_invertible(request, bound)
+  asked <- if (inverted) invert_request(request, bound) else request
+  plan <- make_plan(bound, asked, method, effort, control)
+  expect_work(plan$work)
   if (plan$direct && asked$n > 0) {
-    asked <- embed_request(asked, space, host_part(host, 0, plan$before))
+    asked <- embed_request(asked, bound)
   }
   embedded <- seconds_now() - started
   found <- if (sum(asked$seats) > 0) {
     seed <- if (method == "greedy") 0L else seed
-    .Call(C_select_rows, space, asked, plan, seed, host_part(host, plan$before, 0.97))
+    .Call(C_select_rows, bound, asked, plan, seed, context())
   } else {
     list(rows = matrix(0L, 0L, 1L), seconds = 0)
   }
@@ -47,54 +48,53 @@ run_engine <- function(space, request, method = "prox", effort = 1, control = mm
   subsets <- lapply(seq_along(found$seconds), function(stage) c(fixed, found$rows[, stage]))
   indices <- subsets[[length(subsets)]]
   if (inverted) {
-    indices <- which(tabulate(indices, space$rows) == 0L)
+    indices <- which(tabulate(indices, bound$rows) == 0L)
   } else if (method != "greedy") {
     indices <- sort(indices, method = "radix")
   }
   if (!scored) {
     return(list(indices = indices))
   }
-  host <- host_part(host, 0.97, 1)
-  score <- lapply(score_subsets(space, asked, subsets, seed, host), `*`, (asked$n / request$n)^2)
+  score <- lapply(score_subsets(bound, asked, subsets, seed), `*`, (asked$n / request$n)^2)
   single_draw <- asked$single_draw %||%
-    single_draw_squared(space, asked$weights, asked$energy, host)
+    single_draw_squared(bound, asked$weights, asked$energy)
   found$seconds[1] <- found$seconds[1] + embedded
-  report <- report_stages(score, names(plan$stages), found$seconds, single_draw, space)
+  report <- report_stages(score, names(plan$stages), found$seconds, single_draw, bound)
   c(list(indices = indices), report)
 }
 
 # With equal weights, the rows left out match the whole exactly as well as the rows taken do, up to
 # a factor. So the smaller of the two is searched for.
-is_invertible <- function(request, space) {
-  2 * request$n > space$rows && is.null(request$weights) && is.null(request$single_draw) &&
+is_invertible <- function(request, bound) {
+  2 * request$n > bound$rows && is.null(request$weights) && is.null(request$single_draw) &&
     min(request$roles, 0L) == 0L
 }
 
-invert_request <- function(request, space) {
+invert_request <- function(request, bound) {
   roles <- request$roles
-  sizes <- if (is.null(roles)) space$rows else tabulate(roles + 1L, length(request$seats))
+  sizes <- if (is.null(roles)) bound$rows else tabulate(roles + 1L, length(request$seats))
   request$seats <- as.integer(sizes - request$seats)
   request$n <- sum(request$seats)
   request
 }
 
-score_subsets <- function(space, request, subsets, seed, host) {
+score_subsets <- function(bound, request, subsets, seed) {
   if (request$n == 0) {
     return(list(squared = 0, se = 0))
   }
   measures <- lapply(subsets, function(rows) list(rows = rows))
   if (is.null(request$embedding)) {
-    return(estimated_scores(space, measures, list(weights = request$weights), 1L, seed, host))
+    return(estimated_scores(bound, measures, list(weights = request$weights), 1L, seed))
   }
   squared <- vapply(measures, function(measure) {
-    exact_squared(space, measure, request$embedding[measure$rows], request$energy, host)
+    exact_squared(bound, measure, request$embedding[measure$rows], request$energy)
   }, 0)
   list(squared = squared, se = 0 * squared)
 }
 
-report_stages <- function(score, stages, seconds, single_draw, space) {
+report_stages <- function(score, stages, seconds, single_draw, bound) {
   last <- length(seconds)
-  root <- root_score(score, space)
+  root <- root_score(score, bound)
   list(
     mmd = root$mmd[last], mmd_se = root$se[last],
     equivalent_n = if (score$squared[last] > 0) single_draw / score$squared[last] else Inf,

@@ -13,19 +13,19 @@ new_stage <- function(kind, work, rounds = 1, batch = 0, shortlist = 0, coverage
   )
 }
 
-plan_search <- function(plan, costs, space, method, control) {
+plan_search <- function(plan, costs, bound, method, control) {
   scan <- plan$block * costs$scan
   if (length(control$lambda1 %||% 1) > 0) {
-    plan$path <- plan_path(space, method, control)
+    plan$path <- plan_path(bound, method, control)
     plan$stages$path <- plan_path_stage(plan$path, plan$seat_budget, scan, costs)
   }
-  smooth <- space$family %in% families[c("gaussian", "imq")]
+  smooth <- bound$family %in% families[c("gaussian", "imq")]
   plan$stages <- c(plan$stages, plan_post_treatment(plan$seat_budget, scan, costs, smooth))
   plan
 }
 
-plan_path <- function(space, method, control) {
-  if (method == "stochastic" && space$family > families[["matern"]]) {
+plan_path <- function(bound, method, control) {
+  if (method == "stochastic" && bound$family > families[["matern"]]) {
     abort(c(
       "{.arg method} cannot be {.val stochastic} here, as this kernel has no random features.",
       i = "Use {.val prox}, or the energy, Gaussian, IMQ or Matern kernel on a table."
@@ -33,7 +33,7 @@ plan_path <- function(space, method, control) {
   }
   first_order <- method == "stochastic" || isTRUE(control$ratio > 0)
   grid <- exp(seq(log(0.3), log(2), length.out = if (first_order) 8 else 4))
-  lambda1 <- if (is.null(control$lambda1)) grid else sort(control$lambda1) / space$unit
+  lambda1 <- if (is.null(control$lambda1)) grid else sort(control$lambda1) / bound$unit
   list(
     lambda1 = lambda1,
     relative = is.null(control$lambda1),

@@ -2,27 +2,27 @@
 # measured, so a seed gives the same rows however busy the machine is. The vignette on large data
 # explains the model.
 
-make_plan <- function(space, request, method, effort, control) {
-  costs <- plan_costs(space, effort)
-  whole <- method == "greedy" || !is.null(request$embedding) || is.null(space$values)
+make_plan <- function(bound, request, method, effort, control) {
+  costs <- plan_costs(bound, effort)
+  whole <- method == "greedy" || !is.null(request$embedding) || is.null(bound$values)
   n <- max(1, request$n)
   # Rules cannot be made up for across blocks, so they get larger ones.
-  plan <- plan_blocks(costs, space$rows, n, whole, stretch = if (is.null(request$roles)) 1 else 2)
+  plan <- plan_blocks(costs, bound$rows, n, whole, stretch = if (is.null(request$roles)) 1 else 2)
   plan$stages <- list(greedy = new_stage("greedy", plan$block * costs$greedy))
   if (method != "greedy") {
-    plan <- plan_search(plan, costs, space, method, control)
+    plan <- plan_search(plan, costs, bound, method, control)
   }
-  embedding <- if (is.null(request$embedding)) plan$block / 2 * plan$kept / n else 0
-  share_progress(plan, embedding * (if (plan$direct) costs$exact else costs$rough))
+  embedding <- if (is.null(request$embedding)) plan$block / 2 * plan$kept * costs$exact else 0
+  c(plan, list(work = embedding + n * sum(vapply(plan$stages, `[[`, 0, "work"))))
 }
 
 # Blocks lose little in the plane, and much from seven dimensions on, so budgets grow in between.
-plan_costs <- function(space, effort) {
-  depth <- clamp(((nrow(space$values) %||% Inf) - 2) / 5, 0, 1)
+plan_costs <- function(bound, effort) {
+  depth <- clamp(((nrow(bound$values) %||% Inf) - 2) / 5, 0, 1)
   by_depth <- function(plane, deep) plane * (deep / plane)^depth
   gain <- 0.05 + 0.95 * effort
-  exact <- pair_work(space)
-  rough <- if (is.null(space$values)) exact else 0.42 * exact
+  exact <- pair_work(bound)
+  rough <- if (is.null(bound$values)) exact else 0.42 * exact
   list(
     gain = gain, depth = depth, exact = exact, rough = rough,
     greedy = 1.4 * exact, # for each member and candidate
@@ -62,14 +62,4 @@ plan_blocks <- function(costs, rows, n, whole, stretch) {
     lanes = if (stretch * budget / blocks > 5e7) 1 else clamp(2 * floor(blocks / 16), 2, 16),
     seat_budget = max(0.45 * costs$least_budget, 0.25 * budget) / n
   )
-}
-
-# `embedding` and the stages' `work` are for each member.
-share_progress <- function(plan, embedding) {
-  work <- vapply(plan$stages, `[[`, 0, "work")
-  for (i in seq_along(work)) {
-    plan$stages[[i]]$share <- work[[i]] / sum(work)
-  }
-  share <- embedding / (embedding + sum(work))
-  c(plan, list(before = share * plan$direct, setup = share * !plan$direct))
 }

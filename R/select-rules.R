@@ -2,44 +2,45 @@
 
 # All that a search needs but n. Searches for several n share the target's embedding, which is made
 # when first needed.
-new_job <- function(space, weights, rules, method, effort, control) {
+new_job <- function(bound, weights, rules, method, effort, control) {
   embedded <- NULL
   list(
-    space = space, weights = weights, rules = rules, method = method, effort = effort,
-    control = control, census = take_census(space$rows, weights, rules),
+    bound = bound, weights = weights, rules = rules, method = method, effort = effort,
+    control = control, census = take_census(bound$rows, weights, rules),
     layout = if (!is.null(rules$groups)) group_layout(weights, rules),
     is_small = function(n) {
-      make_plan(space, new_request(n, weights), "prox", effort, control)$direct
+      make_plan(bound, new_request(n, weights), "prox", effort, control)$direct
     },
-    embedded = function(host) {
-      embedded <<- embedded %||% embed_request(new_request(1L, weights), space, host)
+    embedded = function() {
+      embedded <<- embedded %||% embed_request(new_request(1L, weights), bound)
       embedded[c("embedding", "energy")]
     }
   )
 }
 
 # n rows under the rules, as run_engine() returns them.
-pick_rows <- function(job, n, host, scored = TRUE) {
+pick_rows <- function(job, n, scored = TRUE) {
   bounds <- seat_bounds(n, job$census)
   if (!is.null(job$layout)) {
-    return(pick_groups(job, n, host, scored))
+    return(pick_groups(job, n, scored))
   }
-  options <- seat_options(job$space, bounds, job$rules, job$control)
+  options <- seat_options(job$bound, bounds, job$rules, job$control)
   best_try(lapply(options, function(counts) {
-    request <- seat_request(n, counts - job$census$fixed, job$space$rows, job$weights, job$rules)
-    run_request(job, request, host, scored || length(options) > 1L)
+    request <- seat_request(n, counts - job$census$fixed, job$bound$rows, job$weights, job$rules)
+    run_request(job, request, scored || length(options) > 1L)
   }))
 }
 
-run_request <- function(job, request, host, scored) {
+run_request <- function(job, request, scored) {
   started <- seconds_now()
-  plan <- make_plan(job$space, request, job$method, job$effort, job$control)
-  if (plan$direct && request$n < job$space$rows) {
-    request[c("embedding", "energy")] <- job$embedded(host_part(host, 0, plan$before))
+  plan <- make_plan(job$bound, request, job$method, job$effort, job$control)
+  expect_work(plan$work)
+  if (plan$direct && request$n < job$bound$rows) {
+    request[c("embedding", "energy")] <- job$embedded()
   }
   waited <- seconds_now() - started
   found <- run_engine(
-    job$space, request, job$method, job$effort, job$control, host, scored = scored
+    job$bound, request, job$method, job$effort, job$control, scored = scored
   )
   if (scored) {
     found$stages$seconds[1] <- found$stages$seconds[1] + waited
@@ -132,52 +133,37 @@ abort_stratum <- function(rule, stratum, n, census) {
 
 # Which strata round up? A list of the counts worth trying. A tiny table can try them all. The
 # largest remainders serve for a few strata, but among many they would favour strata of one size.
-seat_options <- function(space, bounds, rules, control) {
+seat_options <- function(bound, bounds, rules, control) {
   open <- which(bounds$high > bounds$low)
   spare <- bounds$n - sum(bounds$low)
   remainder <- (bounds$quota - bounds$low)[open]
   raised <- if (spare == 0 || spare == length(open)) {
     list(seq_len(spare))
-  } else if (space$rows <= 32L && choose(length(open), spare) <= 20) {
+  } else if (bound$rows <= 32L && choose(length(open), spare) <= 20) {
     utils::combn(length(open), spare, simplify = FALSE)
   } else if (length(open) <= 16L) {
     list(order(-remainder)[seq_len(spare)])
   } else {
-    shuffled <- sample.int(space$rows)
-    delegates <- sub_space(space, shuffled[match(open, rules$strata[shuffled])])
+    shuffled <- sample.int(bound$rows)
+    delegates <- bound_rows(bound, shuffled[match(open, rules$strata[shuffled])])
     request <- new_request(spare, remainder / sum(remainder))
-    run_engine(delegates, request, "prox", 0, control, silent_host(control), scored = FALSE)
+    run_engine(delegates, request, "prox", 0, control, scored = FALSE)
   }
   lapply(unname(raised), function(up) bounds$low + tabulate(open[up], length(bounds$low)))
 }
-
-silent_host <- function(control) list(threads = control$threads)
 
 seat_request <- function(n, seats, rows, weights, rules) {
   if (length(rules$fixed) == 0L && is.null(rules$eligible) && length(seats) == 1L) {
     return(new_request(n, weights))
   }
   seated <- seats > 0
-  role <- ifelse(seated, cumsum(seated) - 1L, bystander_role)
+  role <- ifelse(seated, cumsum(seated) - 1L, ineligible_role)
   roles <- if (is.null(rules$strata)) rep(role, rows) else role[rules$strata]
   if (!is.null(rules$eligible)) {
-    roles[!rules$eligible] <- bystander_role
+    roles[!rules$eligible] <- ineligible_role
   }
   roles[rules$fixed] <- fixed_role
   new_request(n, weights, roles, if (any(seated)) seats[seated] else 0L)
-}
-
-# The same kernel on some of the rows.
-sub_space <- function(space, rows) {
-  part <- space
-  part$rows <- length(rows)
-  if (!is.null(space$values)) {
-    part$values <- space$values[, rows, drop = FALSE]
-  } else {
-    part$stored <- NULL
-    part$callback <- function(a, b) space_gram(space, rows[a], rows[b])
-  }
-  part
 }
 
 # Says where the rows taken leave a stratum out, or miss its share.

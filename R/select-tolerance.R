@@ -13,15 +13,14 @@ check_tolerance <- function(tolerance, n) {
 # Sizes that differ by less than this factor are as good as one.
 size_step <- 1.025
 
-pick_within <- function(job, tolerance, host) {
+pick_within <- function(job, tolerance) {
   range <- size_range(job)
   tried <- list(n = integer(), mmd = numeric())
   best <- NULL
   n <- range[1]
   while (!is.na(n)) {
-    done <- 1 - 0.8^(length(tried$n) + 0:1)
     found <- tryCatch(
-      pick_rows(job, as.integer(n), host_part(host, done[1], done[2])),
+      pick_rows(job, as.integer(n)),
       mmdquant_error_rules = identity
     )
     refused <- inherits(found, "error")
@@ -55,7 +54,7 @@ size_range <- function(job) {
     low <- max(low, sum(job$layout$sizes[job$layout$fixed]))
     high <- min(high, sum(job$layout$sizes[job$layout$fixed | job$layout$free]))
   }
-  c(min(low, job$space$rows), min(max(low, high), job$space$rows))
+  c(min(low, job$bound$rows), min(max(low, high), job$bound$rows))
 }
 
 # The next n to try, or NA. The MMD falls about like a power of n, but not steadily, and with

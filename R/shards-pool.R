@@ -1,5 +1,8 @@
 # Tasks on the workers of the user's future::plan(). A task has a `name`: those of its shards.
 
+# Workers cannot report their work, so each pass over the shards counts as this much.
+shard_pass_work <- 1e10
+
 # NULL stands for this process. Others must be sent the variables and packages that `read` uses.
 new_pool <- function(read) {
   if (!requireNamespace("future", quietly = TRUE) || inherits(future::plan(), "sequential")) {
@@ -15,7 +18,7 @@ new_pool <- function(read) {
 
 # The list of keep(work(task, job)). `keep` sees the results in the order of the tasks, whichever
 # ends first, and only a few wait for it at a time.
-run_tasks <- function(pool, work, tasks, job, host, keep = identity) {
+run_tasks <- function(pool, work, tasks, job, keep = identity) {
   futures <- vector("list", length(tasks))
   running <- integer()
   launched <- 0L
@@ -42,7 +45,7 @@ run_tasks <- function(pool, work, tasks, job, host, keep = identity) {
   lapply(seq_along(tasks), function(i) {
     result <- if (is.null(pool)) try_task(work, tasks[[i]], job) else await(i)
     if (inherits(result, "mmdquant_error")) stop(result)
-    if (!is.null(host$progress)) host$progress(i / length(tasks))
+    count_work(shard_pass_work / length(tasks))
     keep(result)
   })
 }
@@ -58,7 +61,10 @@ launch_task <- function(pool, work, task, job) {
 }
 
 # The package's own errors travel as values, so that all others are the worker's failures.
-try_task <- function(work, task, job) tryCatch(work(task, job), mmdquant_error = identity)
+try_task <- function(work, task, job) {
+  local_context(replace(job$control, "progress", FALSE))
+  tryCatch(work(task, job), mmdquant_error = identity)
+}
 
 on_worker <- function(task, code) {
   tryCatch(code, error = function(cause) {

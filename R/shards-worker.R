@@ -3,8 +3,6 @@
 
 sketch_batches <- 4L
 
-quiet_host <- function(job) list(threads = job$control$threads)
-
 read_shard <- function(source, job) {
   x <- tryCatch(job$read(source$item), error = function(cause) {
     abort(c("Could not read {source$name}.", x = "{conditionMessage(cause)}"), "shard")
@@ -34,8 +32,8 @@ reread_shard <- function(source, job) {
   list(x = shard$x, values = encode_table(shard$table, job$recipe)$values)
 }
 
-shard_space <- function(values, job) {
-  radial_space(c(list(values = values), job$recipe[c("mismatch", "unit")]), job$kernel)
+bind_shard <- function(values, job) {
+  bind_radial(c(list(values = values), job$recipe[c("mismatch", "unit")]), job$kernel)
 }
 
 # `extent` is a point as far from the centre as any row, with the highest code of each category.
@@ -56,15 +54,15 @@ survey_shard <- function(source, job) {
 
 # A coreset's error is a small part of the result's, so it needs little effort.
 reduce_shard <- function(source, job) {
-  space <- shard_space(reread_shard(source, job)$values, job)
+  bound <- bind_shard(reread_shard(source, job)$values, job)
   rows <- run_engine(
-    space, new_request(source$count), "prox", job$effort / 10, job$control, quiet_host(job),
+    bound, new_request(source$count), "prox", job$effort / 10, job$control,
     source$seed,
     scored = FALSE
   )$indices
   list(
     shard = rep(source$place, length(rows)), indices = rows,
-    values = space$values[, rows, drop = FALSE]
+    values = bound$values[, rows, drop = FALSE]
   )
 }
 
@@ -85,14 +83,14 @@ solve_region <- function(task, job) {
       shard = rep(source$place, length(rows)), indices = rows, values = values[, rows, drop = FALSE]
     )
   })
-  space <- shard_space(join_values(parts), job)
+  bound <- bind_shard(join_values(parts), job)
   parts <- join_picks(parts)
   found <- run_engine(
-    space, new_request(task$seats), job$method, job$effort, job$control, quiet_host(job), task$seed,
+    bound, new_request(task$seats), job$method, job$effort, job$control, task$seed,
     scored = whole
   )
   c(lapply(parts, `[`, found$indices), if (whole) {
-    list(kernel = space$kernel, score = found[c("mmd", "mmd_se", "equivalent_n", "stages")])
+    list(kernel = bound$kernel, score = found[c("mmd", "mmd_se", "equivalent_n", "stages")])
   })
 }
 
@@ -104,8 +102,8 @@ collect_shard <- function(source, job) {
   sketch <- if (!is.null(job$sketch)) {
     weights <- tabulate(source$rows, ncol(shard$values)) / job$sketch$n - 1 / job$sketch$rows
     .Call(
-      C_sketch_rows, job$sketch$frame, shard_space(shard$values, job), weights, sketch_batches,
-      job$seed, quiet_host(job)
+      C_sketch_rows, job$sketch$frame, bind_shard(shard$values, job), weights, sketch_batches,
+      job$seed, context()
     )
   }
   list(

@@ -1,4 +1,4 @@
-# A target, a kernel and some runs in one space.
+# A target, a kernel and some runs in one bound kernel.
 
 check_target_kernel <- function(kernel) {
   if (check_kernel(kernel)$name == "precomputed") {
@@ -18,13 +18,13 @@ has_closed_form <- function(target, kernel) {
     target$kind %in% c("uniform", "normal")
 }
 
-# The rows of the `space` are the `runs`, which may be NULL, and then the `sample` of the target.
+# The rows of the `bound` are the `runs`, which may be NULL, and then the `sample` of the target.
 # Where a coordinate is (x - centre) / spread of a column, `axes` says so. The `law` is NULL unless
 # it has a closed form.
 bind_target <- function(target, kernel, runs, sample, scale, arg) {
-  bound <- if (kernel$name == "function") {
+  setup <- if (kernel$name == "function") {
     rows <- stack_runs(list(runs, sample))
-    list(space = function_space(rows, kernel, NULL, scale, sample_rows(runs, sample)))
+    list(bound = bind_function(rows, kernel, NULL, scale, sample_rows(runs, sample)))
   } else if (!is.null(kernel$factors)) {
     bind_cube(target, kernel, runs, sample, arg)
   } else if (is.null(target$constraint) && target$kind %in% c("uniform", "normal")) {
@@ -32,7 +32,7 @@ bind_target <- function(target, kernel, runs, sample, scale, arg) {
   } else {
     bind_sample(kernel, runs, sample, scale, arg)
   }
-  c(bound, list(run_rows = seq_len(NROW(runs)), sample_rows = sample_rows(runs, sample)))
+  c(setup, list(run_rows = seq_len(NROW(runs)), sample_rows = sample_rows(runs, sample)))
 }
 
 sample_rows <- function(runs, sample) NROW(runs) + seq_len(nrow(sample))
@@ -46,7 +46,7 @@ bind_cube <- function(target, kernel, runs, sample, arg) {
   dims <- nrow(values)
   lower <- target$lower %||% numeric(dims)
   list(
-    space = product_space(values, kernel),
+    bound = bind_product(values, kernel),
     axes = list(column = seq_len(dims), centre = lower, spread = (target$upper %||% 1) - lower),
     law = if (fills_cube(target)) cube_law(kernel$factors, dims)
   )
@@ -67,14 +67,14 @@ bind_shape <- function(target, kernel, runs, sample, scale, arg) {
     ))
   }
   points <- list(values = values, mismatch = numeric(), unit = unit)
-  space <- radial_space(points, kernel, NULL, bandwidth_rows(runs, sample))
+  bound <- bind_radial(points, kernel, NULL, bandwidth_rows(runs, sample))
   shape <- if (target$kind == "normal") {
     normal_shape(target$correlation * tcrossprod(deviation / axes$spread))
   } else {
     box_shape(widths / axes$spread)
   }
-  law <- if (has_closed_form(target, kernel)) shape_law(shape, space)
-  list(space = space, axes = axes, law = law)
+  law <- if (has_closed_form(target, kernel)) shape_law(shape, bound)
+  list(bound = bound, axes = axes, law = law)
 }
 
 bind_sample <- function(kernel, runs, sample, scale, arg) {
@@ -84,7 +84,7 @@ bind_sample <- function(kernel, runs, sample, scale, arg) {
     encode_pair(read_table(runs, arg), read_table(sample, "target"), NULL, scale, c(arg, "target"))
   }
   list(
-    space = radial_space(points, kernel, NULL, bandwidth_rows(runs, sample)),
+    bound = bind_radial(points, kernel, NULL, bandwidth_rows(runs, sample)),
     axes = points$recipe[c("column", "centre", "spread")]
   )
 }

@@ -6,8 +6,7 @@ pilot_trials <- 2^20
 
 # `rows` points, or as few as `least` where a constraint has taken `patience` coordinates to test.
 # Every prefix of them is spread evenly. Unless `random`, they are the same at each call.
-draw_target <- function(target, rows, least = rows, patience = 2^26, random = TRUE,
-                        host = list()) {
+draw_target <- function(target, rows, least = rows, patience = 2^26, random = TRUE) {
   if (is.null(target$constraint)) {
     return(draw_free(target, rows, 0, random))
   }
@@ -24,12 +23,10 @@ draw_target <- function(target, rows, least = rows, patience = 2^26, random = TR
     if (done >= 1) {
       return(take_runs(stack_runs(kept), seq_len(min(rows, found))))
     }
-    report_progress(host, done)
+    count_work(50 * batch * ncol(points))
     batch <- power_of_two(min((rows - found) * tried / (found + 1), 2^19 / ncol(points)))
   }
 }
-
-report_progress <- function(host, done) if (!is.null(host$progress)) host$progress(done)
 
 check_share <- function(found, tried) {
   if (tried >= pilot_trials && found < tried / rarest_share) {

@@ -1,27 +1,26 @@
-# A law is a target as a kernel sees it, in the coordinates of a space:
+# A law is a target as a kernel sees it, in the coordinates of a bound kernel:
 #   embed(points, slope)   the mean embedding's `value` at each column of `points`, and if `slope`
 #                          is TRUE its `gradient`
 #   energy                 the mean of the embedding under the target
 #   work                   roughly the nanoseconds that one point's value and gradient take
 
-law_score <- function(space, law, weights = NULL, host = new_host()) {
-  embedding <- law$embed(space$values)$value
-  list(squared = exact_squared(space, list(weights = weights), embedding, law$energy, host), se = 0)
+law_score <- function(bound, law, weights = NULL) {
+  embedding <- law$embed(bound$values)$value
+  list(squared = exact_squared(bound, list(weights = weights), embedding, law$energy), se = 0)
 }
 
-with_values <- function(space, values) {
-  space$values <- values
-  space$rows <- ncol(values)
-  space
+with_values <- function(bound, values) {
+  bound$values <- values
+  bound$rows <- ncol(values)
+  bound
 }
 
-# Equal weights on the rows of a space.
-sample_law <- function(space, host) {
-  host$progress <- NULL
-  product <- space$family == families[["product"]]
+# Equal weights on the rows of a bound kernel.
+sample_law <- function(bound) {
+  product <- bound$family == families[["product"]]
   list(
-    embed = function(points, slope = FALSE) .Call(C_slopes, space, points, host),
-    work = space$rows * (2 * pair_work(space) + if (product) nrow(space$values) else 0.5)
+    embed = function(points, slope = FALSE) .Call(C_point_gradient, bound, points, context()),
+    work = bound$rows * (2 * pair_work(bound) + if (product) nrow(bound$values) else 0.5)
   )
 }
 
@@ -113,12 +112,12 @@ energy_mixture <- function(size, reach) {
   list(t = t, weights = weights, profile = expm1)
 }
 
-# The law of a shape under the Gaussian or the energy kernel of `space`.
-shape_law <- function(shape, space) {
-  mixture <- if (space$family == families[["energy"]]) {
-    energy_mixture(shape$size, sqrt(max(colSums(space$values^2))))
+# The law of a shape under the Gaussian or the energy kernel of `bound`.
+shape_law <- function(shape, bound) {
+  mixture <- if (bound$family == families[["energy"]]) {
+    energy_mixture(shape$size, sqrt(max(colSums(bound$values^2))))
   } else {
-    list(t = space$parameters[1]^2 / 2, weights = 1, profile = exp)
+    list(t = bound$parameters[1]^2 / 2, weights = 1, profile = exp)
   }
   embed_part <- function(points, slope) {
     found <- shape$at(points, mixture$t, slope)

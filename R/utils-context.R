@@ -1,27 +1,49 @@
-# What C gets from R for each call: threads, a way to report progress, and seeds.
+# What every step of one call shares: its threads, and one count of work for its progress bar. Work
+# is in nanoseconds of a nominal processor, as in the plan. It is counted, never timed.
 
-# The bar is made when first needed, and closes with `frame`.
-new_host <- function(control = mmd_control(), task = "Working", frame = parent.frame()) {
+the <- new.env(parent = emptyenv())
+
+# Sets the context until `frame` exits. The bar is made when first needed, and closes with `frame`.
+local_context <- function(control, task, frame = parent.frame()) {
   force(frame)
+  outer <- the$context
   bar <- NULL
-  progress <- function(done) {
+  done <- 0
+  progress <- function(work) {
+    done <<- done + work
     bar <<- bar %||% cli::cli_progress_bar(task, total = 1000, .envir = frame)
-    cli::cli_progress_update(set = floor(999 * min(done, 1)), id = bar, .envir = frame)
+    share <- shown_share(done / (the$context$expected %||% 1e10))
+    cli::cli_progress_update(set = floor(999 * share), id = bar, .envir = frame)
   }
   shown <- control$progress %||% (interactive() && !isTRUE(getOption("knitr.in.progress")))
-  list(threads = control$threads, progress = if (shown) progress)
+  the$context <- list(threads = usable_threads(control), progress = if (shown) progress)
+  restore <- function() the$context <- outer
+  do.call(on.exit, list(as.call(list(restore)), add = TRUE), envir = frame)
 }
 
-# The host of a step that takes the work from the share `from` to the share `to`.
-host_part <- function(host, from, to) {
-  whole <- host$progress
-  force(from)
-  force(to)
-  if (!is.null(whole)) {
-    host$progress <- function(done) whole(from + done * (to - from))
-  }
-  host
+# The last argument of each entry point in C.
+context <- function() the$context %||% list(threads = usable_threads(mmd_control()))
+
+# OpenMP's threads do not survive a fork, and a child that waits for them hangs. C knows of forks
+# after the package was loaded; only the parallel package knows of earlier ones.
+usable_threads <- function(control) {
+  is_child <- if (isNamespaceLoaded("parallel")) asNamespace("parallel")$isChild
+  if (!is.null(is_child) && is_child()) 1L else control$threads
 }
+
+# The work of the whole call. The first estimate stands, so a caller that runs several searches
+# states their sum before it starts them.
+expect_work <- function(work) {
+  if (!is.null(the$context$progress) && is.null(the$context$expected)) {
+    the$context$expected <- max(work, 1)
+  }
+}
+
+# For work done in R. C counts its own.
+count_work <- function(work) if (!is.null(the$context$progress)) the$context$progress(work)
+
+# Estimates can be low, so past 80% the bar slows down and never fills.
+shown_share <- function(share) if (share < 0.8) share else 1 - 0.04 / (share - 0.6)
 
 new_seed <- function() sample.int(.Machine$integer.max, 1L)
 

@@ -6,29 +6,29 @@ least_lambda1 <- 1e-9
 # With n about equal weights the objective is E(n) - lambda1 / n. If the best squared MMD E(n) falls
 # like n^(-1 - 1/d), that is least at lambda1 = (1 + 1/d) n E(n). Greedy's subset stands in for the
 # best one, and the constant for the range of d.
-sparsity_rule <- function(relaxed, size, host) {
-  space <- relaxed$space
-  n <- min(size, ceiling(space$rows / 2))
+sparsity_rule <- function(relaxed, size) {
+  bound <- relaxed$bound
+  n <- min(size, ceiling(bound$rows / 2))
   request <- new_request(n, embedding = relaxed$embedding, energy = relaxed$energy)
-  rows <- run_engine(space, request, "greedy", host = host, scored = FALSE)$indices
-  squared <- relaxed_score(relaxed, tabulate(rows, space$rows) / n, host)$squared
+  rows <- run_engine(bound, request, "greedy", scored = FALSE)$indices
+  squared <- relaxed_score(relaxed, tabulate(rows, bound$rows) / n)$squared
   max(1.3 * n * squared, least_lambda1)
 }
 
 # The support goes like lambda1^(-d), so a small error in the rule is a large one in the support. A
 # secant method on the logarithms removes it. Returns the closest solution.
-solve_for_size <- function(relaxed, size, host) {
+solve_for_size <- function(relaxed, size) {
   if (is.null(relaxed$embedding)) {
-    return(list(lambda1 = solve_for_size(sampled_relaxed(relaxed, host), size, host)$lambda1))
+    return(list(lambda1 = solve_for_size(sampled_relaxed(relaxed), size)$lambda1))
   }
-  lambda1 <- sparsity_rule(relaxed, size, host)
-  settings <- solver_settings(relaxed$space, "newton", mmd_control(), cap = 1)
+  lambda1 <- sparsity_rule(relaxed, size)
+  settings <- solver_settings(relaxed$bound, "newton", mmd_control(), cap = 1)
   start <- uneven_start(relaxed, 1, max(256, size))
   power <- 4
   best <- last <- NULL
   for (attempt in 1:10) {
     settings$lambda1 <- lambda1
-    found <- solve_relaxed(relaxed, settings, start, host)
+    found <- solve_relaxed(relaxed, settings, start)
     found$excess <- log(sum(found$weights > 0) / size)
     if (is.null(best) || abs(found$excess) < abs(best$excess)) {
       best <- found
@@ -48,9 +48,9 @@ solve_for_size <- function(relaxed, size, host) {
 }
 
 # An exact problem on a spread of the rows, for the stochastic solver.
-sampled_relaxed <- function(relaxed, host) {
-  rows <- spread_rows(relaxed$space$rows, newton_limit, relaxed$weights)
-  new_relaxed(subspace(relaxed$space, rows), NULL, "newton", mmd_control(), host)
+sampled_relaxed <- function(relaxed) {
+  rows <- spread_rows(relaxed$bound$rows, newton_limit, relaxed$weights)
+  new_relaxed(bound_rows(relaxed$bound, rows), NULL, "newton", mmd_control())
 }
 
 check_support_size <- function(size, rows) check_count(size, "size", max = min(rows, 2000))

@@ -31,8 +31,8 @@ stochastic solver draws.}
 \item{tol}{A number, at least 0: the residual at which the solver stops.}
 
 \item{threads}{A whole number: the most threads to use. It never changes a result. The default
-is 2, or \code{options(mmdquant.threads = )}. \code{OMP_THREAD_LIMIT} and the number of processors cap
-it, and a forked process uses one.}
+is 2, or \code{options(mmdquant.threads = )}, and at most \code{OMP_NUM_THREADS}. \code{OMP_THREAD_LIMIT} and
+the number of processors cap any value, and a forked process uses one thread.}
 
 \item{progress}{\code{TRUE} or \code{FALSE}: show a progress bar during long calls? By default it shows at
 the console, and not in scripts or knitted reports.}

@@ -39,29 +39,35 @@ const double *as_doubles(SEXP vector, size_t length) {
 
 typedef struct {
   SEXP progress;
-  double reported;
+  double unreported;
 } reporter;
+
+#define WORK_BETWEEN_POLLS 2e6
 
 static void *allocate_in_r(size_t bytes) {
   return R_alloc(bytes, 1);
 }
 
-static void poll_r(void *host, double done) {
-  reporter *const r = host;
-  R_CheckUserInterrupt();
-  if (!Rf_isNull(r->progress) && runtime_seconds() > r->reported + 0.1) {
-    SEXP share = PROTECT(Rf_ScalarReal(done));
-    Rf_eval(PROTECT(Rf_lang2(r->progress, share)), R_BaseEnv);
-    UNPROTECT(2);
-    r->reported = runtime_seconds();
+static void poll_r(void *context, double work) {
+  reporter *const r = context;
+  r->unreported += work;
+  if (r->unreported < WORK_BETWEEN_POLLS) {
+    return;
   }
+  R_CheckUserInterrupt();
+  if (!Rf_isNull(r->progress)) {
+    SEXP amount = PROTECT(Rf_ScalarReal(r->unreported));
+    Rf_eval(PROTECT(Rf_lang2(r->progress, amount)), R_BaseEnv);
+    UNPROTECT(2);
+  }
+  r->unreported = 0;
 }
 
-runtime as_runtime(SEXP host) {
-  runtime rt = {allocate_in_r, poll_r, NULL, runtime_threads(count_field(host, "threads")), 0, 1};
+runtime as_runtime(SEXP context) {
+  runtime rt = {allocate_in_r, poll_r, NULL, runtime_threads(count_field(context, "threads"))};
   reporter *const r = ALLOCATE(&rt, reporter, 1);
-  *r = (reporter){field(host, "progress"), runtime_seconds()};
-  rt.host = r;
+  *r = (reporter){field(context, "progress"), 0};
+  rt.context = r;
   return rt;
 }
 
@@ -134,7 +140,7 @@ measure as_measure(const runtime *rt, const kernel *k, SEXP rows, SEXP weights) 
     from_zero[i] = row - 1;
   }
   return (measure){from_zero, as_doubles(weights, count), count,
-                   Rf_isNull(weights) ? fraction(1, larger(1, count)) : 1};
+                   Rf_isNull(weights) ? fraction(1, max_size(1, count)) : 1};
 }
 
 panel as_panel(const runtime *rt, const kernel *k, SEXP rows) {

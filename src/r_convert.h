@@ -14,8 +14,8 @@ size_t count_field(SEXP list, const char *name);
 /* NULL for NULL. */
 const double *as_doubles(SEXP vector, size_t length);
 
-/* `host` has the thread count and a progress function or NULL. */
-runtime as_runtime(SEXP host);
+/* `context` has the thread count and a progress function or NULL. */
+runtime as_runtime(SEXP context);
 /* It keeps a kernel that calls R on one thread. */
 kernel as_kernel(runtime *rt, SEXP space);
 rng as_stream(SEXP seed);

@@ -4,8 +4,8 @@
 #include "kernel/point_gradient.h"
 
 /* `holders` has a column for each coordinate, and counts runs from 0. */
-static SEXP anneal_columns(SEXP space, SEXP plan, SEXP holders, SEXP seed, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP anneal_columns(SEXP space, SEXP plan, SEXP holders, SEXP seed, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const latin_problem problem = {.k = &k,
                                  .embedding = as_doubles(field(plan, "embedding"), k.dims * k.rows),
@@ -22,19 +22,19 @@ static SEXP anneal_columns(SEXP space, SEXP plan, SEXP holders, SEXP seed, SEXP 
   return out;
 }
 
-static SEXP slopes(SEXP space, SEXP points, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP point_gradient(SEXP space, SEXP points, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const size_t count = (size_t)Rf_ncols(points);
   const char *names[] = {"value", "gradient", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   SET_VECTOR_ELT(out, 0, new_zeros(count));
   SET_VECTOR_ELT(out, 1, new_zeros(count * k.dims));
-  embedding_slopes(&rt, &k, as_doubles(points, count * k.dims), count, REAL(VECTOR_ELT(out, 0)),
-                   REAL(VECTOR_ELT(out, 1)));
+  embedding_gradient(&rt, &k, as_doubles(points, count * k.dims), count, REAL(VECTOR_ELT(out, 0)),
+                     REAL(VECTOR_ELT(out, 1)));
   UNPROTECT(1);
   return out;
 }
 
-const R_CallMethodDef design_calls[] = {CALL_ENTRY(anneal_columns, 5), CALL_ENTRY(slopes, 3),
-                                        CALL_END};
+const R_CallMethodDef design_calls[] = {CALL_ENTRY(anneal_columns, 5),
+                                        CALL_ENTRY(point_gradient, 3), CALL_END};

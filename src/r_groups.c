@@ -13,7 +13,7 @@ static grouping as_grouping(const runtime *rt, const kernel *k, SEXP groups) {
   size_t *const first = ZEROS(rt, size_t, count + 1);
   size_t *const owner = ALLOCATE(rt, size_t, m.count);
   for (size_t g = 0; g < count; g++) {
-    first[g + 1] = smaller(m.count, first[g] + (size_t)sizes[g]);
+    first[g + 1] = min_size(m.count, first[g] + (size_t)sizes[g]);
     for (size_t i = first[g]; i < first[g + 1]; i++) {
       owner[i] = g;
     }
@@ -22,8 +22,8 @@ static grouping as_grouping(const runtime *rt, const kernel *k, SEXP groups) {
 }
 
 /* A column for each group of `across`, and a row for each of `down`, or of `across` if NULL. */
-static SEXP group_gram(SEXP space, SEXP across, SEXP down, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP group_gram(SEXP space, SEXP across, SEXP down, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const grouping a = as_grouping(&rt, &k, across);
   const grouping b = Rf_isNull(down) ? a : as_grouping(&rt, &k, down);
@@ -34,8 +34,8 @@ static SEXP group_gram(SEXP space, SEXP across, SEXP down, SEXP host) {
   return out;
 }
 
-static SEXP select_groups(SEXP problem, SEXP start, SEXP seed, SEXP host) {
-  const runtime rt = as_runtime(host);
+static SEXP select_groups(SEXP problem, SEXP start, SEXP seed, SEXP context) {
+  const runtime rt = as_runtime(context);
   const size_t count = (size_t)Rf_xlength(start);
   const size_t strata = (size_t)Rf_xlength(field(problem, "quota"));
   const group_problem p = {.count = count,

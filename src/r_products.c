@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-static SEXP gram(SEXP space, SEXP rows, SEXP columns, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP gram(SEXP space, SEXP rows, SEXP columns, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const panel down = as_panel(&rt, &k, rows);
   const panel across = as_panel(&rt, &k, columns);
@@ -15,19 +15,19 @@ static SEXP gram(SEXP space, SEXP rows, SEXP columns, SEXP host) {
   return out;
 }
 
-static SEXP diagonal(SEXP space, SEXP rows, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP diagonal(SEXP space, SEXP rows, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const panel at = as_panel(&rt, &k, rows);
-  panel tile = panel_create(&rt, &k, BLOCK_ROWS, EXACT);
+  panel tile = panel_create(&rt, &k, BLOCK_ROWS, F64);
   SEXP out = PROTECT(new_zeros(at.count));
   kernel_diagonal(&k, at.rows, at.count, &tile, REAL(out));
   UNPROTECT(1);
   return out;
 }
 
-static SEXP product(SEXP space, SEXP rows, SEXP weights, SEXP at_rows, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP product(SEXP space, SEXP rows, SEXP weights, SEXP at_rows, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const measure m = as_measure(&rt, &k, rows, weights);
   const panel at = as_panel(&rt, &k, at_rows);
@@ -37,8 +37,8 @@ static SEXP product(SEXP space, SEXP rows, SEXP weights, SEXP at_rows, SEXP host
   return out;
 }
 
-static SEXP self_product(SEXP space, SEXP rows, SEXP weights, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP self_product(SEXP space, SEXP rows, SEXP weights, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const measure m = as_measure(&rt, &k, rows, weights);
   const panel at = as_panel(&rt, &k, rows);
@@ -55,8 +55,8 @@ static SEXP self_product(SEXP space, SEXP rows, SEXP weights, SEXP host) {
 
 /* Independent estimates, one a row, of the squared MMD from the first of `measures` to each of the
  * others. A measure is a list of `rows` and `weights`. */
-static SEXP estimates(SEXP space, SEXP measures, SEXP batches, SEXP seed, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP estimates(SEXP space, SEXP measures, SEXP batches, SEXP seed, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const size_t count = (size_t)Rf_xlength(measures);
   const size_t rounds = (size_t)Rf_asInteger(batches);
@@ -73,14 +73,12 @@ static SEXP estimates(SEXP space, SEXP measures, SEXP batches, SEXP seed, SEXP h
   double *const sketch = ALLOCATE(&rt, double, size);
   SEXP out = PROTECT(Rf_allocMatrix(REALSXP, (int)(rounds * MAX_GROUPS), (int)count - 1));
   for (size_t round = 0; round < rounds; round++) {
-    const runtime part = runtime_part(&rt, fraction(round, rounds), fraction(round + 1, rounds));
-    const runtime after = runtime_part(&part, 1, 1);
     features_draw(&basis, MAX_GROUPS, &stream);
     memset(target, 0, size * sizeof(double));
-    features_add(&part, &basis, m, target);
+    features_add(&rt, &basis, m, target);
     for (size_t i = 1; i < count; i++) {
       memcpy(sketch, target, size * sizeof(double));
-      features_add(&after, &basis, m + i, sketch);
+      features_add(&rt, &basis, m + i, sketch);
       features_norms(&basis, sketch, REAL(out) + ((i - 1) * rounds + round) * MAX_GROUPS);
     }
   }

@@ -40,8 +40,9 @@ static quantize_plan as_plan(SEXP plan) {
                      .block = count_field(plan, "block"),
                      .landmarks = count_field(plan, "landmarks"),
                      .lanes = count_field(plan, "lanes"),
-                     .setup = number_field(plan, "setup"),
-                     .search = {.stages = smaller(MAX_STAGES, (size_t)Rf_xlength(stages)),
+                     .block_work = number_field(plan, "work") * number_field(plan, "block") /
+                                   number_field(plan, "kept"),
+                     .search = {.stages = min_size(MAX_STAGES, (size_t)Rf_xlength(stages)),
                                 .path = as_path_plan(field(plan, "path"))}};
   for (size_t i = 0; i < p.search.stages; i++) {
     SEXP stage = VECTOR_ELT(stages, (R_xlen_t)i);
@@ -52,15 +53,14 @@ static quantize_plan as_plan(SEXP plan) {
                                      .coverage = number_field(stage, "coverage"),
                                      .sweeps = count_field(stage, "sweeps"),
                                      .hot = number_field(stage, "hot"),
-                                     .cold = number_field(stage, "cold"),
-                                     .share = number_field(stage, "share")};
+                                     .cold = number_field(stage, "cold")};
   }
   return p;
 }
 
 /* Returns the rows on the seats after each stage, a column a stage. */
-static SEXP select_rows(SEXP space, SEXP asked, SEXP plan, SEXP seed, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP select_rows(SEXP space, SEXP asked, SEXP plan, SEXP seed, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   size_t seats = 0;
   const request r = as_request(&rt, &k, asked, &seats);

@@ -7,8 +7,9 @@
 #include <stdint.h>
 
 /* The sketches of the weighted rows of `space`, one batch of features after another. */
-static SEXP sketch_rows(SEXP frame, SEXP space, SEXP weights, SEXP batches, SEXP seed, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP sketch_rows(SEXP frame, SEXP space, SEXP weights, SEXP batches, SEXP seed,
+                        SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel extent = as_kernel(&rt, frame);
   const kernel k = as_kernel(&rt, space);
   const measure m = as_measure(&rt, &k, R_NilValue, weights);
@@ -27,8 +28,8 @@ static SEXP sketch_rows(SEXP frame, SEXP space, SEXP weights, SEXP batches, SEXP
 }
 
 /* Independent estimates of the squared norm of the measure whose sketches these are. */
-static SEXP sketch_norms(SEXP frame, SEXP sketches, SEXP batches, SEXP seed, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP sketch_norms(SEXP frame, SEXP sketches, SEXP batches, SEXP seed, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel extent = as_kernel(&rt, frame);
   const size_t rounds = (size_t)Rf_asInteger(batches);
   rng stream = as_stream(seed);

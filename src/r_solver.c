@@ -13,8 +13,8 @@ static SEXP copy_of(SEXP values, size_t size) {
 }
 
 /* A NULL `cap` leaves the simplex out. */
-static SEXP prox(SEXP values, SEXP lambda, SEXP cap, SEXP host) {
-  const runtime rt = as_runtime(host);
+static SEXP prox(SEXP values, SEXP lambda, SEXP cap, SEXP context) {
+  const runtime rt = as_runtime(context);
   const size_t size = (size_t)Rf_xlength(values);
   prox_workspace work = prox_create(&rt, size);
   SEXP out = PROTECT(copy_of(values, size));
@@ -52,8 +52,8 @@ static gradient as_gradient(const runtime *rt, const kernel *k, SEXP relaxed) {
   return matrix_free_gradient(s);
 }
 
-static SEXP slope(SEXP space, SEXP relaxed, SEXP weights, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP weight_gradient(SEXP space, SEXP relaxed, SEXP weights, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const gradient g = as_gradient(&rt, &k, relaxed);
   SEXP out = PROTECT(new_zeros(k.rows));
@@ -83,8 +83,8 @@ static SEXP new_solution(SEXP weights, descent_report report, double lambda1, bo
   return out;
 }
 
-static SEXP descent(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP descent(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
   descent_workspace work = descent_create(&rt, k.rows);
@@ -96,8 +96,8 @@ static SEXP descent(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP ho
   return out;
 }
 
-static SEXP newton(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP newton(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
   newton_workspace work = newton_create(&rt, k.rows, 0);
@@ -108,8 +108,8 @@ static SEXP newton(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP hos
   return out;
 }
 
-static SEXP ties(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP ties(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
   SEXP weights = PROTECT(copy_of(start, k.rows));
@@ -119,8 +119,8 @@ static SEXP ties(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host)
 }
 
 /* The solution just past the next event, or NULL at the end of the path. */
-static SEXP next_event(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP next_event(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
   SEXP weights = PROTECT(copy_of(start, k.rows));
@@ -131,13 +131,14 @@ static SEXP next_event(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP
   return out;
 }
 
-static SEXP convex(SEXP space, SEXP relaxed, SEXP settings, SEXP host) {
-  runtime rt = as_runtime(host);
+static SEXP convex(SEXP space, SEXP relaxed, SEXP settings, SEXP context) {
+  runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, space);
   const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
   return Rf_ScalarLogical(is_convex(&rt, &problem));
 }
 
-const R_CallMethodDef solver_calls[] = {
-    CALL_ENTRY(prox, 4), CALL_ENTRY(slope, 4),      CALL_ENTRY(descent, 5), CALL_ENTRY(newton, 5),
-    CALL_ENTRY(ties, 5), CALL_ENTRY(next_event, 5), CALL_ENTRY(convex, 4),  CALL_END};
+const R_CallMethodDef solver_calls[] = {CALL_ENTRY(prox, 4),    CALL_ENTRY(weight_gradient, 4),
+                                        CALL_ENTRY(descent, 5), CALL_ENTRY(newton, 5),
+                                        CALL_ENTRY(ties, 5),    CALL_ENTRY(next_event, 5),
+                                        CALL_ENTRY(convex, 4),  CALL_END};

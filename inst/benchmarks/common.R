@@ -45,10 +45,10 @@ subset_cases <- data.frame(
 # A function from row numbers to their exact E, which computes the whole table's part only once.
 energy_against <- function(data, kernel = kernel_energy()) {
   inside <- asNamespace("mmdquant")
-  space <- suppressMessages(inside$as_space(data, kernel))
-  embedding <- inside$space_embedding(space)
+  bound <- suppressMessages(inside$bind_kernel(data, kernel))
+  embedding <- inside$mean_embedding(bound)
   function(rows) {
-    space$unit * inside$exact_squared(space, list(rows = rows), embedding[rows], mean(embedding))
+    bound$unit * inside$exact_squared(bound, list(rows = rows), embedding[rows], mean(embedding))
   }
 }
 

@@ -19,12 +19,12 @@ void runtime_init(void) {
 
 size_t runtime_threads(size_t wanted) {
 #ifdef _OPENMP
-  const size_t allowed = smaller((size_t)omp_get_thread_limit(), (size_t)omp_get_num_procs());
+  const size_t allowed = min_size((size_t)omp_get_thread_limit(), (size_t)omp_get_num_procs());
 #else
   const size_t allowed = 1;
 #endif
   /* OpenMP's threads do not survive a fork, and a child that waits for them hangs. */
-  return (long)getpid() == loading_process ? larger(1, smaller(wanted, allowed)) : 1;
+  return (long)getpid() == loading_process ? max_size(1, min_size(wanted, allowed)) : 1;
 }
 
 void *runtime_allocate(const runtime *rt, size_t count, size_t size) {
@@ -36,17 +36,10 @@ void *runtime_zeros(const runtime *rt, size_t count, size_t size) {
   return memset(runtime_allocate(rt, count, size), 0, count * size);
 }
 
-void runtime_poll(const runtime *rt, double done) {
+void runtime_poll(const runtime *rt, double work) {
   if (rt->poll) {
-    rt->poll(rt->host, rt->from + done * (rt->to - rt->from));
+    rt->poll(rt->context, work);
   }
-}
-
-runtime runtime_part(const runtime *rt, double from, double to) {
-  runtime part = *rt;
-  part.from = rt->from + from * (rt->to - rt->from);
-  part.to = rt->from + to * (rt->to - rt->from);
-  return part;
 }
 
 runtime runtime_in_task(void) {
@@ -94,14 +87,14 @@ static bool run_on_threads(size_t threads, size_t tasks, task run, void *job) {
 #endif
 
 void parallel_for(const runtime *rt, size_t tasks, double work, task run, void *job) {
-  const size_t threads = smaller(smaller(rt->threads, tasks), (size_t)(work / WORK_PER_THREAD));
+  const size_t threads = min_size(min_size(rt->threads, tasks), (size_t)(work / WORK_PER_THREAD));
+  bool done = false;
 #ifdef _OPENMP
-  if (threads > 1 && run_on_threads(threads, tasks, run, job)) {
-    return;
-  }
+  done = threads > 1 && run_on_threads(threads, tasks, run, job);
 #endif
   (void)threads;
-  for (size_t index = 0; index < tasks; index++) {
+  for (size_t index = 0; !done && index < tasks; index++) {
     run(job, index, 0);
   }
+  runtime_poll(rt, work);
 }

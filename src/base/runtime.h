@@ -1,18 +1,17 @@
-/* What the numeric core needs from its host: memory, threads, and a chance to stop. */
+/* What the numeric core needs from its caller: memory, threads, and a chance to stop. */
 #ifndef MMDQUANT_RUNTIME_H
 #define MMDQUANT_RUNTIME_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* `allocate` and `poll` may never return, and the host frees all memory afterwards. Neither may
+/* `allocate` and `poll` may never return, and the caller frees all memory afterwards. Neither may
  * be called from a task of parallel_for(). */
 typedef struct {
   void *(*allocate)(size_t bytes);
-  void (*poll)(void *host, double done);
-  void *host;
+  void (*poll)(void *context, double work);
+  void *context;
   size_t threads;
-  double from, to; /* the share of the whole job that the current step stands for */
 } runtime;
 
 typedef void (*task)(void *job, size_t index, size_t thread);
@@ -25,23 +24,24 @@ void *runtime_allocate(const runtime *rt, size_t count, size_t size);
 void *runtime_zeros(const runtime *rt, size_t count, size_t size);
 #define ZEROS(rt, type, count) ((type *)runtime_zeros(rt, count, sizeof(type)))
 
-void runtime_poll(const runtime *rt, double done);
-runtime runtime_part(const runtime *rt, double from, double to);
+/* Counts `work`, in nanoseconds of a nominal processor, and lets the caller be interrupted. */
+void runtime_poll(const runtime *rt, double work);
 runtime runtime_in_task(void);
 double runtime_seconds(void);
 
-/* `work` is roughly the nanoseconds that all tasks take; small jobs stay on one thread. */
+/* `work` is roughly the nanoseconds that all tasks take; small jobs stay on one thread. It
+ * polls when the tasks are done, so they must not take long in all. */
 void parallel_for(const runtime *rt, size_t tasks, double work, task run, void *job);
 
-static inline size_t smaller(size_t a, size_t b) {
+static inline size_t min_size(size_t a, size_t b) {
   return a < b ? a : b;
 }
 
-static inline size_t larger(size_t a, size_t b) {
+static inline size_t max_size(size_t a, size_t b) {
   return a > b ? a : b;
 }
 
-static inline size_t pieces(size_t count, size_t piece) {
+static inline size_t ceil_div(size_t count, size_t piece) {
   return (count + piece - 1) / piece;
 }
 

@@ -32,11 +32,11 @@ static void merge(keyed *items, size_t middle, size_t count, keyed *scratch) {
 
 void sort_decreasing(keyed *items, size_t count, keyed *scratch) {
   for (size_t first = 0; first < count; first += RUN) {
-    insertion_sort(items + first, smaller(RUN, count - first));
+    insertion_sort(items + first, min_size(RUN, count - first));
   }
   for (size_t run = RUN; run < count; run *= 2) {
     for (size_t first = 0; first + run < count; first += 2 * run) {
-      merge(items + first, run, smaller(2 * run, count - first), scratch);
+      merge(items + first, run, min_size(2 * run, count - first), scratch);
     }
   }
 }

@@ -7,20 +7,19 @@ block_problem block_problem_create(const runtime *rt, const request *r, const ca
   const size_t slots = padded(most->candidates);
   const selection problem = {
       .k = r->k,
-      .points = panel_create(rt, r->k, most->candidates, EXACT),
+      .points = panel_create(rt, r->k, most->candidates, F64),
       .layout = {0, ALLOCATE(rt, size_t, most->strata + 2), ALLOCATE(rt, size_t, most->strata)},
       .embedding = ZEROS(rt, double, slots),
       .held = ALLOCATE(rt, double, slots),
       .diagonal = ALLOCATE(rt, double, slots)};
   return (block_problem){.problem = problem,
                          .rows = ALLOCATE(rt, int, most_rows),
-                         .fixed_rows = ALLOCATE(rt, int, smaller(r->n, most_rows)),
+                         .fixed_rows = ALLOCATE(rt, int, min_size(r->n, most_rows)),
                          .local = ZEROS(rt, size_t, r->strata + OTHER_ROLES) + OTHER_ROLES,
                          .weights = ALLOCATE(rt, double, most_rows),
                          .scratch = ALLOCATE(rt, double, self_product_scratch(most->candidates)),
-                         .rough =
-                             panel_create(rt, r->k, r->embedding ? 0 : most->candidates, ROUGH),
-                         .tile = panel_create(rt, r->k, BLOCK_ROWS, EXACT)};
+                         .f32 = panel_create(rt, r->k, r->embedding ? 0 : most->candidates, F32),
+                         .tile = panel_create(rt, r->k, BLOCK_ROWS, F64)};
 }
 
 /* Sorts the rows by stratum, with those that have no seat here last. */
@@ -81,8 +80,8 @@ static void embed(const runtime *rt, block_problem *work, const request *r) {
   }
   const measure others = {work->rows + count, work->weights + count, work->target.count - count, 1};
   add_product(rt, p->k, &others, &p->points, p->embedding);
-  panel_fill(&work->rough, p->k, work->rows, count);
-  add_self_product(rt, p->k, work->weights, &work->rough, work->scratch, p->embedding);
+  panel_fill(&work->f32, p->k, work->rows, count);
+  add_self_product(rt, p->k, work->weights, &work->f32, work->scratch, p->embedding);
 }
 
 void block_problem_fill(const runtime *rt, block_problem *work, const request *r,
@@ -105,6 +104,5 @@ void block_problem_fill(const runtime *rt, block_problem *work, const request *r
   kernel_diagonal(p->k, work->rows, count, &work->tile, p->diagonal);
   embed(rt, work, r);
   memset(p->held, 0, count * sizeof(double));
-  const runtime after = runtime_part(rt, 1, 1);
-  add_product(&after, p->k, &work->fixed, &p->points, p->held);
+  add_product(rt, p->k, &work->fixed, &p->points, p->held);
 }

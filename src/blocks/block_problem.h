@@ -13,7 +13,7 @@ typedef struct {
   int *rows, *fixed_rows;
   size_t *local; /* each stratum's place in the block's layout, from 1; else 0 */
   double *weights, *scratch;
-  panel tile, rough;
+  panel tile, f32;
 } block_problem;
 
 block_problem block_problem_create(const runtime *rt, const request *r, const capacity *most,

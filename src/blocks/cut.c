@@ -95,7 +95,7 @@ static void rank_rows(const level *l, const block *b, direction *d, rng *stream)
   ranked *const items = l->items + b->from;
   const size_t count = b->to - b->from;
   int sample[DIRECTION_SAMPLE];
-  const size_t sampled = smaller(DIRECTION_SAMPLE, 8 + count / 8);
+  const size_t sampled = min_size(DIRECTION_SAMPLE, 8 + count / 8);
   for (size_t i = 0; i < sampled; i++) {
     do {
       sample[i] = row_of(items[rng_below(stream, count)]);
@@ -156,8 +156,8 @@ static size_t deal_seats(const level *l, const block *b, size_t cut, double want
     const double share = left_share(t);
     run = run_length(seats + seat, count - seat);
     owed += (double)run * (share + (slack > 0 ? wanted * (share * (1 - share) / slack) : 0));
-    const double left = fmin(fmax(round(owed), (double)(run - smaller(run, t->count[1]))),
-                             (double)smaller(run, t->count[0]));
+    const double left = fmin(fmax(round(owed), (double)(run - min_size(run, t->count[1]))),
+                             (double)min_size(run, t->count[0]));
     owed -= left;
     for (size_t i = 0; i < run; i++) {
       if ((double)i < left) {
@@ -176,7 +176,7 @@ static void split_block(const level *l, block b, size_t thread, rng *stream, blo
   ranked *const items = l->items + b.from;
   const size_t count = b.to - b.from;
   const double seats = (double)(b.seat_to - b.seat_from);
-  const size_t leaves = pieces(b.candidates, l->limit - l->limit / 16);
+  const size_t leaves = ceil_div(b.candidates, l->limit - l->limit / 16);
   rank_rows(l, &b, l->directions + thread, stream);
 
   double share = fraction(leaves / 2, leaves);
@@ -192,14 +192,14 @@ static void split_block(const level *l, block b, size_t thread, rng *stream, blo
   } else if (cut == 0) {
     cut = cut_at(r, BY_CANDIDATES, items, count, share * (double)b.candidates, stream);
   }
-  cut = larger(1, smaller(cut, count - 1));
+  cut = max_size(1, min_size(cut, count - 1));
 
   const size_t left = (size_t)size_of(r, BY_CANDIDATES, items, cut);
   const size_t dealt =
       seats > 0 && (r->roles || r->weights)
           ? deal_seats(l, &b, b.from + cut, wanted, l->tallies + thread * r->strata)
-          : larger(smaller((size_t)wanted, cut),
-                   (size_t)seats - smaller((size_t)seats, count - cut));
+          : max_size(min_size((size_t)wanted, cut),
+                     (size_t)seats - min_size((size_t)seats, count - cut));
   children[0] = (block){b.from, b.from + cut, b.seat_from, b.seat_from + dealt, left};
   children[1] = (block){b.from + cut, b.to, b.seat_from + dealt, b.seat_to, b.candidates - left};
 }
@@ -278,7 +278,6 @@ static partition split_by_levels(const runtime *rt, level l, rng stream) {
       p.blocks[p.count] = p.blocks[i];
       p.count += p.blocks[i].to > 0;
     }
-    runtime_poll(rt, fmin(1, log((double)p.count) / log(2 + fraction(rows, l.limit))));
   }
   return p;
 }
@@ -310,10 +309,9 @@ const int *order_rows(const runtime *rt, const kernel *k, size_t leaf, rng strea
   const partition p = split_by_levels(rt, coarse, stream);
   l.stream = rng_child(stream, 0);
   for (size_t done = 0; done < p.count; done += TASKS_BETWEEN_POLLS) {
-    const size_t tasks = smaller(TASKS_BETWEEN_POLLS, p.count - done);
+    const size_t tasks = min_size(TASKS_BETWEEN_POLLS, p.count - done);
     l.parents = p.blocks + done;
     parallel_for(rt, tasks, 50 * (double)(tasks * coarse.limit), order_parent, &l);
-    runtime_poll(rt, 1);
   }
   return strip_ranks(l.items, k->rows);
 }

@@ -57,26 +57,22 @@ static void pass_carry(const runtime *rt, const job *j, const worker *w, const i
 static void solve_block(const runtime *rt, const job *j, size_t index, worker *w, carry *c) {
   const block *const b = j->parts.blocks + index;
   const size_t stages = j->plan->search.stages;
-  const runtime setup = runtime_part(rt, 0, j->plan->setup);
-  const runtime between = runtime_part(&setup, 1, 1);
-  const runtime rest = runtime_part(rt, j->plan->setup, 1);
-  const runtime after = runtime_part(rt, 1, 1);
   const double started = runtime_seconds();
   rng stream = rng_child(j->stream, index);
   search_result found = {{NULL}, {0}};
   for (size_t stage = 0; stage < stages; stage++) {
     found.rows[stage] = j->result->rows[stage] + b->seat_from;
   }
-  block_problem_fill(&setup, &w->block, j->r, &j->parts, b, stages > 1 ? &stream : NULL);
+  block_problem_fill(rt, &w->block, j->r, &j->parts, b, stages > 1 ? &stream : NULL);
   if (j->plan->landmarks > 0) {
-    receive_carry(&between, j, w, c);
+    receive_carry(rt, j, w, c);
   }
   w->seconds[0] += runtime_seconds() - started;
   if (b->seat_to > b->seat_from) {
-    search(&rest, &w->block.problem, &w->search, &stream, &found);
+    search(rt, &w->block.problem, &w->search, &stream, &found);
   }
   if (j->plan->landmarks > 0) {
-    pass_carry(&after, j, w, found.rows[stages - 1], c);
+    pass_carry(rt, j, w, found.rows[stages - 1], c);
   }
   for (size_t stage = 0; stage < stages; stage++) {
     w->seconds[stage] += found.seconds[stage];
@@ -99,10 +95,9 @@ static void advance_lane(void *shared, size_t lane, size_t thread) {
 /* Lanes stop one block short. Those last blocks come in turn, and cancel what all lanes left. */
 static void solve_blocks(const runtime *rt, job *j) {
   const size_t count = j->parts.count;
-  const size_t steps = j->lanes > 1 ? pieces(count, j->lanes) - 1 : 0;
+  const size_t steps = j->lanes > 1 ? ceil_div(count, j->lanes) - 1 : 0;
   for (j->step = 0; j->step < steps; j->step++) {
-    parallel_for(rt, j->lanes, 1e9, advance_lane, j);
-    runtime_poll(rt, fraction(smaller((j->step + 1) * j->lanes, count - j->lanes), count));
+    parallel_for(rt, j->lanes, j->plan->block_work * (double)j->lanes, advance_lane, j);
   }
   for (size_t lane = 1; lane < j->lanes; lane++) {
     add_scaled(j->carries->potential, 1, j->carries[lane].potential, j->far.landmarks.count);
@@ -110,9 +105,7 @@ static void solve_blocks(const runtime *rt, job *j) {
   }
   const size_t left = j->lanes > 1 ? j->lanes : count;
   for (size_t i = 0; i < left; i++) {
-    const size_t done = count - left + i;
-    const runtime part = runtime_part(rt, fraction(done, count), fraction(done + 1, count));
-    solve_block(&part, j, j->lanes > 1 ? lane_start(j, i + 1) - 1 : i, j->workers, j->carries);
+    solve_block(rt, j, j->lanes > 1 ? lane_start(j, i + 1) - 1 : i, j->workers, j->carries);
   }
 }
 
@@ -120,11 +113,11 @@ static void create_workers(const runtime *rt, job *j, size_t count) {
   capacity most = {0, 0, 0};
   size_t most_rows = 0;
   for (const block *b = j->parts.blocks; b < j->parts.blocks + j->parts.count; b++) {
-    most.candidates = larger(most.candidates, b->candidates);
-    most.seats = larger(most.seats, b->seat_to - b->seat_from);
-    most_rows = larger(most_rows, b->to - b->from);
+    most.candidates = max_size(most.candidates, b->candidates);
+    most.seats = max_size(most.seats, b->seat_to - b->seat_from);
+    most_rows = max_size(most_rows, b->to - b->from);
   }
-  most.strata = smaller(most.seats, j->r->strata);
+  most.strata = min_size(most.seats, j->r->strata);
   const search_shared shared = search_share(rt, j->r->k, &j->plan->search, &j->stream);
   j->workers = ALLOCATE(rt, worker, count);
   for (size_t i = 0; i < count; i++) {
@@ -141,7 +134,7 @@ static measure target_of(const request *r, double scale) {
 
 /* Landmarks are spread along the partition's order. The lanes share the presample's own error. */
 static void start_far_field(const runtime *rt, job *j, const request *table, const int *sampled) {
-  const size_t count = smaller(j->plan->landmarks, j->r->k->rows);
+  const size_t count = min_size(j->plan->landmarks, j->r->k->rows);
   j->carries = ALLOCATE(rt, carry, j->lanes);
   for (size_t lane = 0; lane < j->lanes; lane++) {
     j->carries[lane] = (carry){ZEROS(rt, double, count), 0};
@@ -168,16 +161,15 @@ static void start_far_field(const runtime *rt, job *j, const request *table, con
 void quantize(const runtime *rt, const request *r, const quantize_plan *plan, rng stream,
               search_result *result) {
   const double started = runtime_seconds();
-  const runtime preparing = runtime_part(rt, 0, 0);
   const presample *const sample =
-      plan->sample > 0 ? presample_rows(&preparing, r, plan->sample, rng_child(stream, 0)) : NULL;
+      plan->sample > 0 ? presample_rows(rt, r, plan->sample, rng_child(stream, 0)) : NULL;
   job j = {.r = sample ? &sample->asked : r, .plan = plan, .result = result};
   j.stream = rng_child(stream, 1);
-  j.parts = partition_rows(&preparing, j.r, plan->block, rng_child(stream, 2));
-  j.lanes = larger(1, smaller(plan->lanes, j.parts.count / 2));
-  const size_t workers = smaller(rt->threads, j.lanes);
+  j.parts = partition_rows(rt, j.r, plan->block, rng_child(stream, 2));
+  j.lanes = max_size(1, min_size(plan->lanes, j.parts.count / 2));
+  const size_t workers = min_size(rt->threads, j.lanes);
   create_workers(rt, &j, workers);
-  start_far_field(&preparing, &j, r, sample ? sample->rows : NULL);
+  start_far_field(rt, &j, r, sample ? sample->rows : NULL);
   const double prepared = runtime_seconds();
   solve_blocks(rt, &j);
 

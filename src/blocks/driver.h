@@ -10,7 +10,7 @@ typedef struct {
   size_t block;     /* candidates in a block, at most */
   size_t landmarks; /* of the far field; 0 for none */
   size_t lanes;     /* blocks that are solved side by side */
-  double setup;     /* the embedding's share of a block's work */
+  double block_work;
   search_plan search;
 } quantize_plan;
 

@@ -53,12 +53,12 @@ static void carry_over_rules(const runtime *rt, const request *r, const sampler 
 
 const presample *presample_rows(const runtime *rt, const request *r, size_t size, rng stream) {
   const kernel *const k = r->k;
-  const int *const order = order_rows(rt, k, larger(8, 2 * k->rows / size), rng_child(stream, 0));
+  const int *const order = order_rows(rt, k, max_size(8, 2 * k->rows / size), rng_child(stream, 0));
   sampler *const samplers = samplers_create(rt, r, size, &stream);
 
   /* Systematic sampling along the order takes one row from each small neighbourhood. */
   const bool even = !r->weights && !r->roles;
-  const size_t room = smaller(k->rows, (even ? size : 2 * size + r->n) + r->strata + 2);
+  const size_t room = min_size(k->rows, (even ? size : 2 * size + r->n) + r->strata + 2);
   int *const rows = ALLOCATE(rt, int, room);
   size_t kept = 0;
   for (size_t i = 0; i < k->rows && kept < room; i++) {

@@ -28,7 +28,7 @@ static const double *read_chunk(const column *c, size_t from, size_t count, doub
 
 static void poll_sometimes(const runtime *rt, size_t chunk) {
   if (chunk % CHUNKS_PER_POLL == 0) {
-    runtime_poll(rt, 0);
+    runtime_poll(rt, CHUNK * CHUNKS_PER_POLL);
   }
 }
 
@@ -64,7 +64,7 @@ static range survey(const runtime *rt, const column *c, const double *weights, s
   size_t counted = 0;
   for (size_t from = 0; from < rows; from += CHUNK) {
     poll_sometimes(rt, from / CHUNK);
-    const size_t count = smaller(CHUNK, rows - from);
+    const size_t count = min_size(CHUNK, rows - from);
     const double *const x = read_chunk(c, from, count, buffer);
     for (size_t i = 0; i < count; i++) {
       const double weight = weights ? weights[from + i] : 1;
@@ -102,7 +102,7 @@ static sums deviations(const runtime *rt, const column *c, const double *weights
   double buffer[CHUNK];
   for (size_t from = 0; from < rows; from += CHUNK) {
     poll_sometimes(rt, from / CHUNK + 1);
-    const size_t count = smaller(CHUNK, rows - from);
+    const size_t count = min_size(CHUNK, rows - from);
     const double *const x = read_chunk(c, from, count, buffer);
     sums part = {0, 0, 0};
     for (size_t i = 0; i < count; i++) {
@@ -140,7 +140,7 @@ void encode_rows(const runtime *rt, const coordinate *coordinates, size_t dims, 
   double buffer[CHUNK];
   size_t chunks = 0;
   for (size_t from = 0; from < rows; from += CHUNK) {
-    const size_t count = smaller(CHUNK, rows - from);
+    const size_t count = min_size(CHUNK, rows - from);
     for (size_t d = 0; d < dims; d++) {
       poll_sometimes(rt, ++chunks);
       const coordinate c = coordinates[d];

@@ -16,7 +16,7 @@ static void add_group(void *job, size_t index, size_t thread) {
   static const double ones[BLOCK_ROWS] = {1, 1, 1, 1};
   const batch *const w = job;
   const size_t group = w->a->owner[w->from] + index;
-  const size_t end = smaller(w->to, w->a->first[group + 1]);
+  const size_t end = min_size(w->to, w->a->first[group + 1]);
   double *const out = w->out + group * w->b->count;
   double values[BLOCK_ROWS][SPAN];
   const double *const rows[BLOCK_ROWS] = {values[0], values[1], values[2], values[3]};
@@ -24,8 +24,8 @@ static void add_group(void *job, size_t index, size_t thread) {
   for (size_t from = start; from < w->columns.count; from += SPAN) {
     double sum[SPAN] = {0};
     size_t columns = 0;
-    for (size_t i = larger(w->from, w->a->first[group]); i < end; i += BLOCK_ROWS) {
-      const size_t height = smaller(BLOCK_ROWS, end - i);
+    for (size_t i = max_size(w->from, w->a->first[group]); i < end; i += BLOCK_ROWS) {
+      const size_t height = min_size(BLOCK_ROWS, end - i);
       columns = kernel_block(w->k, w->a->rows + i, height, &w->columns, from, (double *)values);
       simd->combine(sum, rows, ones, height, columns);
     }
@@ -42,10 +42,9 @@ void group_sums(const runtime *rt, const kernel *k, const grouping *a, const gro
   batch w = {.k = k, .a = a, .b = b, .columns = panel_of(rt, k, b->rows, columns), .out = out};
   const double row_work = (double)columns * kernel_work(k);
   for (; w.from < rows; w.from = w.to) {
-    w.to = smaller(rows, w.from + TILE + (size_t)(3e7 / row_work));
+    w.to = min_size(rows, w.from + TILE + (size_t)(3e7 / row_work));
     parallel_for(rt, a->owner[w.to - 1] - a->owner[w.from] + 1, (double)(w.to - w.from) * row_work,
                  add_group, &w);
-    runtime_poll(rt, fraction(w.to, rows));
   }
   for (size_t g = 0; a == b && g < a->count; g++) {
     for (size_t h = 0; h < g; h++) {

@@ -5,8 +5,8 @@
 panel panel_create(const runtime *rt, const kernel *k, size_t capacity, precision kind) {
   const size_t slots = whole_tiles(capacity);
   return (panel){.rows = ALLOCATE(rt, int, slots),
-                 .exact = kind == EXACT ? ALLOCATE(rt, double, slots * k->dims) : NULL,
-                 .rough = kind == ROUGH ? ALLOCATE(rt, float, slots * k->dims) : NULL};
+                 .f64 = kind == F64 ? ALLOCATE(rt, double, slots * k->dims) : NULL,
+                 .f32 = kind == F32 ? ALLOCATE(rt, float, slots * k->dims) : NULL};
 }
 
 static size_t packed_at(const kernel *k, size_t slot) {
@@ -15,7 +15,7 @@ static size_t packed_at(const kernel *k, size_t slot) {
 
 static void fill_slots(panel *p, const kernel *k, const int *rows, size_t from, size_t to) {
   for (size_t slot = from; slot < to; slot++) {
-    const size_t source = smaller(slot, p->count - 1);
+    const size_t source = min_size(slot, p->count - 1);
     p->rows[slot] = rows ? rows[source] : (int)source;
   }
   if (k->dims == 0 || to == 0) {
@@ -28,10 +28,10 @@ static void fill_slots(panel *p, const kernel *k, const int *rows, size_t from, 
     const double *const point = kernel_point(k, p->rows[slot]);
     const size_t at = packed_at(k, slot);
     for (size_t d = 0; d < k->dims; d++) {
-      if (p->exact) {
-        p->exact[at + d * TILE] = point[d];
+      if (p->f64) {
+        p->f64[at + d * TILE] = point[d];
       } else {
-        p->rough[at + d * TILE] = (float)(d < shifted ? point[d] - origin[d] : point[d]);
+        p->f32[at + d * TILE] = (float)(d < shifted ? point[d] - origin[d] : point[d]);
       }
     }
   }
@@ -44,18 +44,18 @@ void panel_fill(panel *p, const kernel *k, const int *rows, size_t count) {
 
 panel panel_of(const runtime *rt, const kernel *k, const int *rows, size_t count) {
   const size_t between_polls = 1 + (1U << 20U) / (1 + k->dims);
-  panel p = panel_create(rt, k, count, EXACT);
+  panel p = panel_create(rt, k, count, F64);
   p.count = count;
   for (size_t from = 0; from < whole_tiles(count); from += between_polls) {
-    fill_slots(&p, k, rows, from, smaller(from + between_polls, whole_tiles(count)));
-    runtime_poll(rt, 0);
+    fill_slots(&p, k, rows, from, min_size(from + between_polls, whole_tiles(count)));
+    runtime_poll(rt, (double)(min_size(between_polls, count) * k->dims));
   }
   return p;
 }
 
 size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel *p, size_t from,
                     double *out) {
-  const size_t columns = smaller(SPAN, p->count - from);
+  const size_t columns = min_size(SPAN, p->count - from);
   if (k->family == KERNEL_LOOKUP) {
     k->lookup(k->source, rows, count, p->rows + from, whole_tiles(columns), out);
     return columns;
@@ -64,12 +64,12 @@ size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel 
   for (size_t i = 0; i < count; i++) {
     points[i] = kernel_point(k, rows[i]);
   }
-  simd->block(k, points, 1, count, p->exact + from * k->dims, whole_tiles(columns), out);
+  simd->block(k, points, 1, count, p->f64 + from * k->dims, whole_tiles(columns), out);
   return columns;
 }
 
-static void rough_lookup(const kernel *k, const int *slots, size_t count, const panel *p,
-                         size_t from, float *out) {
+static void lookup_f32(const kernel *k, const int *slots, size_t count, const panel *p, size_t from,
+                       float *out) {
   int rows[BLOCK_ROWS] = {0};
   double values[BLOCK_ROWS * SPAN];
   for (size_t i = 0; i < count; i++) {
@@ -83,27 +83,27 @@ static void rough_lookup(const kernel *k, const int *slots, size_t count, const 
   }
 }
 
-size_t kernel_rough_block(const kernel *k, const int *slots, size_t count, const panel *p,
-                          size_t from, float *out) {
-  const size_t columns = smaller(SPAN, p->count - from);
+size_t kernel_block_f32(const kernel *k, const int *slots, size_t count, const panel *p,
+                        size_t from, float *out) {
+  const size_t columns = min_size(SPAN, p->count - from);
   if (k->family == KERNEL_LOOKUP) {
-    rough_lookup(k, slots, count, p, from, out);
+    lookup_f32(k, slots, count, p, from, out);
     return columns;
   }
   const float *points[BLOCK_ROWS];
   for (size_t i = 0; i < count; i++) {
-    points[i] = p->rough + packed_at(k, (size_t)slots[i]);
+    points[i] = p->f32 + packed_at(k, (size_t)slots[i]);
   }
-  simd->rough_block(k, points, TILE, count, p->rough + from * k->dims, whole_tiles(columns), out);
+  simd->block_f32(k, points, TILE, count, p->f32 + from * k->dims, whole_tiles(columns), out);
   return columns;
 }
 
 /* `tile` is exact scratch for BLOCK_ROWS points. */
 void kernel_diagonal(const kernel *k, const int *rows, size_t count, panel *tile, double *out) {
   double values[BLOCK_ROWS * SPAN];
-  const size_t distinct = kernel_is_radial(k) ? smaller(1, count) : count;
+  const size_t distinct = kernel_is_radial(k) ? min_size(1, count) : count;
   for (size_t first = 0; first < distinct; first += BLOCK_ROWS) {
-    const size_t height = smaller(BLOCK_ROWS, distinct - first);
+    const size_t height = min_size(BLOCK_ROWS, distinct - first);
     panel_fill(tile, k, rows + first, height);
     kernel_block(k, rows + first, height, tile, 0, values);
     for (size_t i = 0; i < height; i++) {

@@ -40,14 +40,14 @@ typedef struct {
 typedef struct {
   size_t count;
   int *rows;
-  double *exact;
-  float *rough;
+  double *f64;
+  float *f32;
 } panel;
 
-typedef enum { EXACT, ROUGH } precision;
+typedef enum { F64, F32 } precision;
 
 static inline size_t whole_tiles(size_t count) {
-  return pieces(count, TILE) * TILE;
+  return ceil_div(count, TILE) * TILE;
 }
 
 static inline bool kernel_is_radial(const kernel *k) {
@@ -74,8 +74,8 @@ panel panel_of(const runtime *rt, const kernel *k, const int *rows, size_t count
  * rest of the last tile, with finite values. */
 size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel *p, size_t from,
                     double *out);
-size_t kernel_rough_block(const kernel *k, const int *slots, size_t count, const panel *p,
-                          size_t from, float *out);
+size_t kernel_block_f32(const kernel *k, const int *slots, size_t count, const panel *p,
+                        size_t from, float *out);
 
 void kernel_diagonal(const kernel *k, const int *rows, size_t count, panel *tile, double *out);
 

@@ -18,8 +18,8 @@ void lookup_triangle(const void *source, const int *a, size_t a_count, const int
   const stored_kernel *const k = source;
   for (size_t i = 0; i < a_count; i++) {
     for (size_t j = 0; j < b_count; j++) {
-      const size_t low = smaller((size_t)a[i], (size_t)b[j]);
-      const size_t high = larger((size_t)a[i], (size_t)b[j]);
+      const size_t low = min_size((size_t)a[i], (size_t)b[j]);
+      const size_t high = max_size((size_t)a[i], (size_t)b[j]);
       const size_t column_start = low * k->rows - low * (low + 1) / 2;
       const double stored = low == high ? 0 : k->stored[column_start + high - low - 1];
       out[i * SPAN + j] = (stored - k->offset) * k->gain;

@@ -56,7 +56,7 @@ static void add_radial(const slope_job *job, const double *point, size_t from, s
   } else {
     kernel distance = *k;
     distance.family = KERNEL_ENERGY;
-    simd->block(&distance, &point, 1, 1, job->rows.exact + from * k->dims, SPAN, slopes);
+    simd->block(&distance, &point, 1, 1, job->rows.f64 + from * k->dims, SPAN, slopes);
   }
   radial_slopes(k, values, slopes);
   const double total = simd->dot(slopes, job->ones, width);
@@ -102,15 +102,15 @@ static void slope_task(void *shared, size_t group, size_t thread) {
   const slope_job *const job = shared;
   const kernel *const k = job->k;
   const size_t first = group * BLOCK_ROWS;
-  const size_t height = smaller(BLOCK_ROWS, job->count - first);
+  const size_t height = min_size(BLOCK_ROWS, job->count - first);
   const double *points[BLOCK_ROWS];
   for (size_t i = 0; i < height; i++) {
     points[i] = job->points + (first + i) * k->dims;
   }
   double block[BLOCK_ROWS * SPAN];
   for (size_t from = 0; from < k->rows; from += SPAN) {
-    const size_t width = smaller(SPAN, k->rows - from);
-    simd->block(k, points, 1, height, job->rows.exact + from * k->dims, SPAN, block);
+    const size_t width = min_size(SPAN, k->rows - from);
+    simd->block(k, points, 1, height, job->rows.f64 + from * k->dims, SPAN, block);
     for (size_t i = 0; i < height; i++) {
       const double *const values = block + i * SPAN;
       double *const gradient = job->gradients + (first + i) * k->dims;
@@ -121,16 +121,16 @@ static void slope_task(void *shared, size_t group, size_t thread) {
   }
 }
 
-void embedding_slopes(const runtime *rt, const kernel *k, const double *points, size_t count,
-                      double *values, double *gradients) {
+void embedding_gradient(const runtime *rt, const kernel *k, const double *points, size_t count,
+                        double *values, double *gradients) {
   /* Loops of one fixed length are the ones that compilers vectorise, so the last row is repeated to
    * fill a span. */
-  const size_t stride = pieces(k->rows, SPAN) * SPAN;
+  const size_t stride = ceil_div(k->rows, SPAN) * SPAN;
   int *const rows = ALLOCATE(rt, int, stride);
   double *const columns = ALLOCATE(rt, double, stride * k->dims);
   double *const ones = ALLOCATE(rt, double, SPAN);
   for (size_t j = 0; j < stride; j++) {
-    rows[j] = (int)smaller(j, k->rows - 1);
+    rows[j] = (int)min_size(j, k->rows - 1);
     ones[j % SPAN] = 1;
     for (size_t d = 0; d < k->dims; d++) {
       columns[d * stride + j] = kernel_point(k, rows[j])[d];
@@ -142,13 +142,12 @@ void embedding_slopes(const runtime *rt, const kernel *k, const double *points, 
                    .stride = stride,
                    .ones = ones};
   for (size_t first = 0; first < count; first += POINTS_PER_POLL) {
-    job.count = smaller(POINTS_PER_POLL, count - first);
+    job.count = min_size(POINTS_PER_POLL, count - first);
     job.points = points + first * k->dims;
     job.values = values + first;
     job.gradients = gradients + first * k->dims;
     const double work = 3 * (double)(job.count * stride) * kernel_work(k);
-    parallel_for(rt, pieces(job.count, BLOCK_ROWS), work, slope_task, &job);
-    runtime_poll(rt, fraction(first, count));
+    parallel_for(rt, ceil_div(job.count, BLOCK_ROWS), work, slope_task, &job);
   }
   for (size_t i = 0; i < count; i++) {
     values[i] /= (double)k->rows;

@@ -6,7 +6,7 @@
 
 /* For a radial or a product kernel. `points` and `gradients` are laid out as the kernel's points,
  * and both outputs must start at 0. A kink has the slope 0, and so has a category. */
-void embedding_slopes(const runtime *rt, const kernel *k, const double *points, size_t count,
-                      double *values, double *gradients);
+void embedding_gradient(const runtime *rt, const kernel *k, const double *points, size_t count,
+                        double *values, double *gradients);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { BAND = 256, ROUGH_SUM = 128 };
+enum { BAND = 256, F32_TERMS = 128 };
 
 /* A band of rows against every span of columns from `from` on; a task is one span. */
 typedef struct {
@@ -25,7 +25,7 @@ static size_t band_height(const kernel *k, const panel *at) {
 
 static void run_band(const runtime *rt, band *b, task run) {
   const size_t columns = b->at->count - b->from;
-  parallel_for(rt, pieces(columns, SPAN), (double)(b->height * columns) * kernel_work(b->k), run,
+  parallel_for(rt, ceil_div(columns, SPAN), (double)(b->height * columns) * kernel_work(b->k), run,
                b);
 }
 
@@ -38,7 +38,7 @@ static void add_span(void *job, size_t span, size_t thread) {
   ALIGNED double sum[SPAN] = {0};
   size_t columns = 0;
   for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
-    const size_t height = smaller(BLOCK_ROWS, b->height - first);
+    const size_t height = min_size(BLOCK_ROWS, b->height - first);
     columns = kernel_block(b->k, b->rows + first, height, b->at, from, (double *)values);
     simd->combine(sum, rows, b->weights + first, height, columns);
     /* The band's own columns meet all of its rows directly, so they are not mirrored. */
@@ -52,11 +52,11 @@ static void add_span(void *job, size_t span, size_t thread) {
 }
 
 /* Sums in single precision are kept short, or their rounding would drown the values'. */
-static void add_rough_span(void *job, size_t span, size_t thread) {
+static void add_span_f32(void *job, size_t span, size_t thread) {
   (void)thread;
   const band *const b = job;
   const size_t from = b->from + span * SPAN;
-  const size_t columns = smaller(SPAN, b->at->count - from);
+  const size_t columns = min_size(SPAN, b->at->count - from);
   const size_t own = span == 0 ? b->height : 0;
   ALIGNED float values[BLOCK_ROWS][SPAN];
   const float *const rows[BLOCK_ROWS] = {values[0], values[1], values[2], values[3]};
@@ -66,20 +66,20 @@ static void add_rough_span(void *job, size_t span, size_t thread) {
     column_weights[j] = (float)b->column_weights[from + j];
   }
   for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
-    const size_t height = smaller(BLOCK_ROWS, b->height - first);
+    const size_t height = min_size(BLOCK_ROWS, b->height - first);
     int slots[BLOCK_ROWS];
     float weights[BLOCK_ROWS];
     for (size_t i = 0; i < height; i++) {
       slots[i] = (int)(b->from + first + i);
       weights[i] = (float)b->weights[first + i];
     }
-    kernel_rough_block(b->k, slots, height, b->at, from, (float *)values);
-    simd->rough_combine(sum, rows, weights, height, columns);
+    kernel_block_f32(b->k, slots, height, b->at, from, (float *)values);
+    simd->combine_f32(sum, rows, weights, height, columns);
     for (size_t i = 0; i < height; i++) {
       b->row_sums[span * BAND + first + i] =
-          (double)simd->rough_dot(values[i] + own, column_weights + own, columns - own);
+          (double)simd->dot_f32(values[i] + own, column_weights + own, columns - own);
     }
-    if ((first + height) % ROUGH_SUM == 0 || first + height == b->height) {
+    if ((first + height) % F32_TERMS == 0 || first + height == b->height) {
       for (size_t j = 0; j < columns; j++) {
         b->out[from + j] += (double)sum[j];
       }
@@ -99,12 +99,11 @@ void add_product(const runtime *rt, const kernel *k, const measure *m, const pan
       b.height += b.weights[b.height] != 0;
     }
     run_band(rt, &b, add_span);
-    runtime_poll(rt, fraction(next, m->count));
   }
 }
 
 size_t self_product_scratch(size_t count) {
-  return pieces(count, SPAN) * BAND;
+  return ceil_div(count, SPAN) * BAND;
 }
 
 void add_self_product(const runtime *rt, const kernel *k, const double *weights, const panel *at,
@@ -114,15 +113,13 @@ void add_self_product(const runtime *rt, const kernel *k, const double *weights,
   const size_t height =
       at->count < (size_t)32 * BAND ? TILE * (1 + at->count / 1024) : band_height(k, at);
   for (; b.from < at->count; b.from += height) {
-    b.height = smaller(height, at->count - b.from);
+    b.height = min_size(height, at->count - b.from);
     memcpy(b.rows, at->rows + b.from, b.height * sizeof(int));
     memcpy(b.weights, weights + b.from, b.height * sizeof(double));
-    run_band(rt, &b, at->rough ? add_rough_span : add_span);
-    for (size_t span = 0; span < pieces(at->count - b.from, SPAN); span++) {
+    run_band(rt, &b, at->f32 ? add_span_f32 : add_span);
+    for (size_t span = 0; span < ceil_div(at->count - b.from, SPAN); span++) {
       add_scaled(out + b.from, 1, scratch + span * BAND, b.height);
     }
-    const double left = 1 - fraction(b.from + b.height, at->count);
-    runtime_poll(rt, 1 - left * left);
   }
 }
 
@@ -131,7 +128,7 @@ static void store_span(void *job, size_t span, size_t thread) {
   const band *const b = job;
   double values[BLOCK_ROWS * SPAN];
   for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
-    const size_t height = smaller(BLOCK_ROWS, b->height - first);
+    const size_t height = min_size(BLOCK_ROWS, b->height - first);
     const size_t columns = kernel_block(b->k, b->rows + first, height, b->at, span * SPAN, values);
     for (size_t i = 0; i < height; i++) {
       memcpy(b->out + (first + i) * b->at->count + span * SPAN, values + i * SPAN,
@@ -144,10 +141,9 @@ void fill_gram(const runtime *rt, const kernel *k, const int *rows, size_t count
                double *out) {
   band b = {.k = k, .at = at};
   for (size_t first = 0; first < count; first += TILE) {
-    b.height = smaller(TILE, count - first);
+    b.height = min_size(TILE, count - first);
     b.out = out + first * at->count;
     memcpy(b.rows, rows + first, b.height * sizeof(int));
     run_band(rt, &b, store_span);
-    runtime_poll(rt, fraction(first + b.height, count));
   }
 }

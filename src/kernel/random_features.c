@@ -31,7 +31,7 @@ features features_copy(const runtime *rt, const features *original) {
 features features_create(const runtime *rt, const kernel *k, size_t points, bool favour_tail) {
   features f = {.k = k, .favour_tail = favour_tail};
   const size_t numeric = numeric_dims(&f);
-  f.cells = is_sliced(&f) ? smaller(MAX_CELLS, larger(MIN_CELLS, points / 2)) : 2;
+  f.cells = is_sliced(&f) ? min_size(MAX_CELLS, max_size(MIN_CELLS, points / 2)) : 2;
   f.first_level = ZEROS(rt, size_t, k->coded + 1);
   double squared_radius = DBL_MIN;
   for (size_t row = 0; row < k->rows; row++) {
@@ -39,7 +39,7 @@ features features_create(const runtime *rt, const kernel *k, size_t points, bool
     const double squared = simd->dot(point, point, numeric);
     squared_radius = squared > squared_radius ? squared : squared_radius;
     for (size_t c = 0; c < k->coded; c++) {
-      f.first_level[c + 1] = larger(f.first_level[c + 1], (size_t)point[numeric + c] + 1);
+      f.first_level[c + 1] = max_size(f.first_level[c + 1], (size_t)point[numeric + c] + 1);
     }
   }
   f.radius = sqrt(squared_radius);
@@ -53,7 +53,7 @@ features features_create(const runtime *rt, const kernel *k, size_t points, bool
 
 /* 1 / E|theta . e| for theta uniform on the sphere, by the recurrence in the dimension. */
 static double slice_factor(size_t space) {
-  double factor = space % 2 ? 1 : HALF_TURN / 2;
+  double factor = space % 2 ? 1 : PI / 2;
   for (size_t d = 2 - space % 2; d < space; d += 2) {
     factor *= fraction(d + 1, d);
   }
@@ -96,7 +96,7 @@ void features_draw(features *f, size_t groups, rng *stream) {
     if (!is_sliced(f)) {
       length = spectrum_draw(f->k, f->space, f->favour_tail ? lane % RUNGS : 0, stream,
                              f->favour_tail ? group->weight + lane : NULL) /
-               (2 * HALF_TURN);
+               (2 * PI);
     }
     const double bound = draw_direction(f, length, stream, group->directions + lane);
     group->reach[lane] = 1.000001 * sqrt(bound);
@@ -200,7 +200,7 @@ static void add_group(void *job, size_t group, size_t thread) {
   double *const sums = group_sums(p, group);
   chunk values;
   for (size_t first = p->from; first < p->to; first += CHUNK) {
-    const size_t count = smaller(CHUNK, p->to - first);
+    const size_t count = min_size(CHUNK, p->to - first);
     compute_chunk(p->f, p->f->group + group, p->m, first, count, &values);
     for (size_t i = 0; i < count; i++) {
       const double weight = measure_weight(p->m, first + i);
@@ -237,7 +237,7 @@ static void apply_chunk(void *job, size_t index, size_t thread) {
   const pass *const p = job;
   const bool sliced = is_sliced(p->f);
   const size_t first = p->from + index * CHUNK;
-  const size_t count = smaller(CHUNK, p->to - first);
+  const size_t count = min_size(CHUNK, p->to - first);
   chunk values;
   for (size_t group = 0; group < p->f->groups; group++) {
     const double *const sums = group_sums(p, group);
@@ -253,13 +253,12 @@ static void apply_chunk(void *job, size_t index, size_t thread) {
 /* Tasks are groups while adding and chunks of rows while applying, so no two write one sum. */
 static void run_pass(const runtime *rt, pass *p) {
   const double row_work = (double)(p->f->groups * (12 + p->f->k->dims));
-  const size_t between_polls = larger(CHUNK, (size_t)(5e7 / row_work));
+  const size_t between_polls = max_size(CHUNK, (size_t)(5e7 / row_work));
   for (p->from = 0; p->from < p->m->count; p->from = p->to) {
-    p->to = smaller(p->from + between_polls, p->m->count);
+    p->to = min_size(p->from + between_polls, p->m->count);
     const size_t rows = p->to - p->from;
-    parallel_for(rt, p->out ? pieces(rows, CHUNK) : p->f->groups, (double)rows * row_work,
+    parallel_for(rt, p->out ? ceil_div(rows, CHUNK) : p->f->groups, (double)rows * row_work,
                  p->out ? apply_chunk : add_group, p);
-    runtime_poll(rt, fraction(p->to, p->m->count));
   }
 }
 

@@ -5,7 +5,7 @@
 #include "kernel/kernel.h"
 
 /* A row that may be picked has its stratum, from 0, as its role. */
-enum { BYSTANDER = -1, FIXED = -2, OTHER_ROLES = 2 };
+enum { INELIGIBLE = -1, FIXED = -2, OTHER_ROLES = 2 };
 
 typedef struct {
   const kernel *k;

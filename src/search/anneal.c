@@ -21,21 +21,20 @@ static bool redraw(working_set *w, size_t position, float temperature, const flo
   const size_t member = (size_t)s->members[position];
   const float *const terms[] = {s->cost, s->barred, working_set_row(w, member), noise};
   ALIGNED float lanes[MAX_LANES];
-  simd->rough_lowest(terms, temperature, subset_level(s, member), 0, s->points.count, lanes);
+  simd->lowest_f32(terms, temperature, subset_level(s, member), 0, s->points.count, lanes);
   float least = lanes[0];
-  for (size_t lane = 1; lane < simd->rough_lanes; lane++) {
+  for (size_t lane = 1; lane < simd->lanes_f32; lane++) {
     least = lanes[lane] < least ? lanes[lane] : least;
   }
   /* The margin keeps a tie, such as a duplicate row, from passing for a gain. */
   const bool moves = least < -temperature * noise[member] - 1e-30F;
   if (moves) {
-    working_set_swap(w, position, rough_tag_of(least));
+    working_set_swap(w, position, tag_of_f32(least));
   }
   return moves;
 }
 
 void bathe(const runtime *rt, working_set *w, void *context) {
-  (void)rt;
   const heat_bath *const bath = context;
   const double cooling = bath->hot > 0 ? pow(bath->cold / bath->hot, fraction(1, bath->sweeps)) : 0;
   double temperature = bath->hot * w->spacing;
@@ -46,6 +45,8 @@ void bathe(const runtime *rt, working_set *w, void *context) {
       const float *const noise = bath->noise + rng_below(bath->stream, NOISE_STARTS);
       moved += redraw(w, position, (float)temperature, noise);
     }
+    runtime_poll(rt, (double)(w->part.size * w->part.points.count) *
+                         (0.1 + kernel_work(w->part.k) / 4));
     if (moved == 0 && temperature == 0) {
       return;
     }

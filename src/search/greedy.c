@@ -9,7 +9,7 @@ enum { SEGMENT = 1024 };
 greedy_workspace greedy_create(const runtime *rt, const capacity *most) {
   return (greedy_workspace){.cost = ZEROS(rt, double, padded(most->candidates)),
                             .barred = ZEROS(rt, double, padded(most->candidates)),
-                            .lowest = ALLOCATE(rt, double, pieces(most->candidates, SEGMENT)),
+                            .lowest = ALLOCATE(rt, double, ceil_div(most->candidates, SEGMENT)),
                             .free_seats = ALLOCATE(rt, size_t, most->strata)};
 }
 
@@ -25,7 +25,7 @@ static void step_segment(void *job, size_t segment, size_t thread) {
   static const double zeros[SEGMENT];
   const step *const s = job;
   const size_t from = segment * SEGMENT;
-  const size_t length = smaller(SEGMENT, s->p->points.count - from);
+  const size_t length = min_size(SEGMENT, s->p->points.count - from);
   ALIGNED double values[SPAN];
   for (size_t at = from; s->newest && at < from + length; at += SPAN) {
     const size_t columns = kernel_block(s->p->k, s->newest, 1, &s->p->points, at, values);
@@ -44,10 +44,10 @@ static void step_segment(void *job, size_t segment, size_t thread) {
 
 static size_t take_step(const runtime *rt, step *s) {
   const size_t count = s->p->points.count;
-  parallel_for(rt, pieces(count, SEGMENT), 2 * (double)count * kernel_work(s->p->k), step_segment,
+  parallel_for(rt, ceil_div(count, SEGMENT), 2 * (double)count * kernel_work(s->p->k), step_segment,
                s);
   size_t best = 0;
-  for (size_t segment = 1; segment < pieces(count, SEGMENT); segment++) {
+  for (size_t segment = 1; segment < ceil_div(count, SEGMENT); segment++) {
     best = s->work->lowest[segment] < s->work->lowest[best] ? segment : best;
   }
   return best * SEGMENT + tag_of(s->work->lowest[best]);
@@ -81,7 +81,6 @@ void greedy(const runtime *rt, const selection *p, greedy_workspace *work, int *
     s.newest = p->points.rows + slot;
     s.size++;
     slot = take_step(rt, &s);
-    runtime_poll(rt, fraction(taken, p->seats));
   }
   add_scaled(work->cost, -p->n, p->embedding, count);
 }

@@ -180,7 +180,7 @@ static void try_all(const runtime *rt, walk *w) {
       consider(w, empty, empty);
     }
     if (step % POLL_EVERY == 0) {
-      runtime_poll(rt, fraction(step, choices));
+      runtime_poll(rt, 50.0 * POLL_EVERY);
     }
   }
 }
@@ -253,7 +253,7 @@ static void anneal(const runtime *rt, walk *w, double work, rng *stream) {
   const double squared_size = simd->dot(w->sizes, w->sizes, count) / (double)count;
   const size_t sweep = w->held + ADD_EVERY;
   const size_t sweeps = 8 + (size_t)(work / (double)(sweep * (count - w->held + 16)));
-  const size_t cycle = pieces(sweeps, pieces(sweeps, CYCLE_SWEEPS));
+  const size_t cycle = ceil_div(sweeps, ceil_div(sweeps, CYCLE_SWEEPS));
   for (size_t done = 0; done < sweeps; done++) {
     const double phase = 1 - fraction((sweeps - 1 - done) % cycle, cycle);
     bath b = {.temperature = gap * between(0.3, 0.03, fraction(done + 1, sweeps))};
@@ -264,7 +264,7 @@ static void anneal(const runtime *rt, walk *w, double work, rng *stream) {
       const bool adding = w->held == 0 || step % ADD_EVERY == 0;
       redraw(w, adding ? count : rng_below(stream, w->held), &b);
     }
-    runtime_poll(rt, fraction(done, sweeps));
+    runtime_poll(rt, 3 * work / (double)sweeps);
   }
 }
 

@@ -86,7 +86,7 @@ static latin latin_create(const runtime *rt, const latin_problem *p) {
   for (size_t c = 0; c < dims; c++) {
     load_column(&s, p->k, c);
     multiply_in(&s);
-    runtime_poll(rt, 0);
+    runtime_poll(rt, (double)(runs * runs));
   }
   for (size_t i = 0; i < runs; i++) {
     double row = (double)runs * (p->energy - 2 * s.rest_pull[i]);
@@ -135,7 +135,7 @@ static void visit(latin *s, const latin_problem *p, double temperature, rng *str
     scales++;
   }
   for (size_t tried = 0; tried < p->swaps; tried++) {
-    const size_t reach = pieces(p->movable / 2, (size_t)1 << rng_below(stream, scales));
+    const size_t reach = ceil_div(p->movable / 2, (size_t)1 << rng_below(stream, scales));
     const size_t from = rng_below(stream, p->movable);
     const size_t ahead = from + 1 + rng_below(stream, reach);
     const size_t to = ahead < p->movable ? ahead : ahead - p->movable;
@@ -166,7 +166,7 @@ void latin_anneal(const runtime *rt, const latin_problem *p, rng *stream, int *h
       divide_out(&s);
       visit(&s, p, heat * s.score / (double)(s.runs * dims), stream, holders + c * p->movable);
       multiply_in(&s);
-      runtime_poll(rt, fraction(round * dims + c, p->rounds * dims));
+      runtime_poll(rt, 0.25 * (double)(p->swaps * (100 + s.runs) + 8 * s.runs * s.runs));
     }
   }
 }

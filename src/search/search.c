@@ -21,15 +21,15 @@ search_workspace search_create(const runtime *rt, const kernel *k, const search_
                            .start = greedy_create(rt, most),
                            .best = ALLOCATE(rt, int, most->seats),
                            .kept = ALLOCATE(rt, int, most->seats),
-                           .members = panel_create(rt, k, most->seats, EXACT),
+                           .members = panel_create(rt, k, most->seats, F64),
                            .weights = ALLOCATE(rt, double, most->seats),
                            .products = ALLOCATE(rt, double, most->seats),
                            .scratch = ALLOCATE(rt, double, self_product_scratch(most->seats))};
   capacity pool = {0, 0, 1};
   for (const stage_plan *stage = plan->stage + 1; stage < plan->stage + plan->stages; stage++) {
-    const size_t seats = smaller(stage->batch, most->seats);
-    const size_t candidates = smaller(seats * (stage->shortlist + 1), most->candidates);
-    pool = (capacity){larger(pool.candidates, candidates), larger(pool.seats, seats), 1};
+    const size_t seats = min_size(stage->batch, most->seats);
+    const size_t candidates = min_size(seats * (stage->shortlist + 1), most->candidates);
+    pool = (capacity){max_size(pool.candidates, candidates), max_size(pool.seats, seats), 1};
     if (stage->kind == STAGE_PATH) {
       work.path = relaxation_create(rt, &plan->path, shared->basis, candidates);
     }
@@ -74,12 +74,10 @@ static void run_stage(const runtime *rt, const selection *p, const stage_plan *s
   double best = s->value;
   memcpy(work->best, s->members, s->size * sizeof(int));
   for (size_t done = 0; done < stage->rounds; done++) {
-    const runtime part =
-        runtime_part(rt, fraction(done, stage->rounds), fraction(done + 1, stage->rounds));
     bath.hot = temperature_at(stage, (double)done);
     /* Rounds overlap, so that each starts by melting a little of what the last one froze. */
     bath.cold = temperature_at(stage, (double)done + 2);
-    run_round(&part, s, &p->layout, &round, &work->round, stream);
+    run_round(rt, s, &p->layout, &round, &work->round, stream);
     if (s->value < best) {
       best = s->value;
       memcpy(work->best, s->members, s->size * sizeof(int));
@@ -95,24 +93,20 @@ void search(const runtime *rt, const selection *p, search_workspace *work, rng *
   subset *const s = &work->current;
   const size_t bytes = p->seats * sizeof(int);
   double value = INFINITY;
-  double done = 0;
   for (size_t i = 0; i < plan->stages; i++) {
     const double started = runtime_seconds();
-    const runtime part = runtime_part(rt, done, done + plan->stage[i].share);
-    const runtime after = runtime_part(&part, 1, 1);
-    done += plan->stage[i].share;
     if (i == 0) {
-      greedy(&part, p, &work->start, work->best);
+      greedy(rt, p, &work->start, work->best);
     } else {
       if (i == 1) {
         subset_load(s, p, work->start.cost, work->kept);
         memcpy(work->kept, s->members, bytes);
       }
-      subset_replace(&part, s, 0, work->kept, s->size);
-      run_stage(&part, p, plan->stage + i, work, stream);
+      subset_replace(rt, s, 0, work->kept, s->size);
+      run_stage(rt, p, plan->stage + i, work, stream);
     }
     /* Single precision can mislead a stage, so double precision has the last word. */
-    const double reached = exact_value(&after, p, work, work->best, result->rows[i]);
+    const double reached = exact_value(rt, p, work, work->best, result->rows[i]);
     if (i == 0 || reached < value) {
       value = reached;
       memcpy(work->kept, work->best, bytes);

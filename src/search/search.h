@@ -17,7 +17,6 @@ typedef struct {
   double coverage;         /* the share of them that a round solves */
   size_t sweeps;           /* in each working set */
   double hot, cold;        /* temperatures, in units of the members' spacing */
-  double share;            /* of the work, for the progress report */
 } stage_plan;
 
 typedef struct {

@@ -7,7 +7,7 @@
 enum { SEGMENTS = 16 };
 
 size_t shortlist_scratch(size_t members, size_t candidates) {
-  return members * larger(SEGMENTS, pieces(candidates + TILE, TAG_RANGE)) * MAX_LANES;
+  return members * max_size(SEGMENTS, ceil_div(candidates + TILE, TAG_RANGE)) * MAX_LANES;
 }
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 } scan;
 
 static size_t segment_origin(const scan *c, size_t segment) {
-  return larger(c->start + segment * c->length, c->b->first);
+  return max_size(c->start + segment * c->length, c->b->first);
 }
 
 static float *lanes_of(const scan *c, size_t segment, size_t member) {
@@ -31,19 +31,19 @@ static void scan_segment(void *job, size_t segment, size_t thread) {
   const scan *const c = job;
   const subset *const s = c->s;
   const size_t origin = segment_origin(c, segment);
-  const size_t end = smaller(segment_origin(c, segment + 1), c->b->end);
+  const size_t end = min_size(segment_origin(c, segment + 1), c->b->end);
   ALIGNED float values[BLOCK_ROWS * SPAN + MAX_LANES] = {0};
   for (size_t span = c->start + segment * c->length; span < end; span += SPAN) {
-    const size_t from = larger(span, origin);
+    const size_t from = max_size(span, origin);
     for (size_t first = 0; first < c->b->size; first += BLOCK_ROWS) {
       const int *const members = c->b->members + first;
-      const size_t height = smaller(BLOCK_ROWS, c->b->size - first);
-      kernel_rough_block(s->k, members, height, &s->points, span, values);
+      const size_t height = min_size(BLOCK_ROWS, c->b->size - first);
+      kernel_block_f32(s->k, members, height, &s->points, span, values);
       for (size_t i = 0; i < height; i++) {
         const float *const terms[] = {s->cost + from, s->barred + from,
                                       values + i * SPAN + (from - span), s->barred + from};
-        simd->rough_lowest(terms, 0, subset_level(s, (size_t)members[i]), from - origin,
-                           smaller(span + SPAN, end) - from, lanes_of(c, segment, first + i));
+        simd->lowest_f32(terms, 0, subset_level(s, (size_t)members[i]), from - origin,
+                         min_size(span + SPAN, end) - from, lanes_of(c, segment, first + i));
       }
     }
   }
@@ -56,10 +56,10 @@ static size_t list_best(const scan *c, size_t member, size_t wanted, int *slots)
   size_t count = 0;
   for (size_t segment = 0; segment < c->segments; segment++) {
     const float *const lanes = lanes_of(c, segment, member);
-    for (size_t lane = 0; lane < simd->rough_lanes; lane++) {
-      const size_t slot = segment_origin(c, segment) + rough_tag_of(lanes[lane]);
+    for (size_t lane = 0; lane < simd->lanes_f32; lane++) {
+      const size_t slot = segment_origin(c, segment) + tag_of_f32(lanes[lane]);
       if (lanes[lane] < worst && c->s->barred[slot] == 0) {
-        size_t rank = smaller(count, wanted - 1);
+        size_t rank = min_size(count, wanted - 1);
         count = rank + 1;
         for (; rank > 0 && regrets[rank - 1] > lanes[lane]; rank--) {
           regrets[rank] = regrets[rank - 1];
@@ -80,8 +80,8 @@ static size_t list_best(const scan *c, size_t member, size_t wanted, int *slots)
 size_t shortlist(const runtime *rt, subset *s, const batch *b, size_t wanted, float *scratch,
                  int *slots) {
   scan c = {.s = s, .b = b, .start = b->first / TILE * TILE, .lanes = scratch};
-  c.length = smaller(TAG_RANGE, SPAN * pieces(b->end - c.start, (size_t)SEGMENTS * SPAN));
-  c.segments = pieces(b->end - c.start, c.length);
+  c.length = min_size(TAG_RANGE, SPAN * ceil_div(b->end - c.start, (size_t)SEGMENTS * SPAN));
+  c.segments = ceil_div(b->end - c.start, c.length);
   parallel_for(rt, c.segments, (double)(b->size * (b->end - b->first)) * kernel_work(s->k) / 2,
                scan_segment, &c);
   size_t count = b->size;

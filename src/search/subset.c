@@ -9,7 +9,7 @@ enum { SEGMENT = 512, SWAPS_AT_ONCE = 64 };
 subset subset_create(const runtime *rt, const kernel *k, const capacity *most) {
   const size_t slots = padded(most->candidates);
   return (subset){.k = k,
-                  .points = panel_create(rt, k, most->candidates, ROUGH),
+                  .points = panel_create(rt, k, most->candidates, F32),
                   .members = ALLOCATE(rt, int, most->seats),
                   .cost = ZEROS(rt, float, slots),
                   .diagonal = ALLOCATE(rt, float, slots),
@@ -52,13 +52,13 @@ static void swap_segment(void *job, size_t segment, size_t thread) {
   const subset *const s = w->s;
   ALIGNED float values[BLOCK_ROWS][SPAN];
   const float *const rows[BLOCK_ROWS] = {values[0], values[1], values[2], values[3]};
-  const size_t end = smaller((segment + 1) * SEGMENT, s->points.count);
+  const size_t end = min_size((segment + 1) * SEGMENT, s->points.count);
   for (size_t from = segment * SEGMENT; from < end; from += SPAN) {
     for (size_t first = 0; first < w->count; first += BLOCK_ROWS) {
-      const size_t height = smaller(BLOCK_ROWS, w->count - first);
+      const size_t height = min_size(BLOCK_ROWS, w->count - first);
       const size_t columns =
-          kernel_rough_block(s->k, w->slots + first, height, &s->points, from, (float *)values);
-      simd->rough_combine(s->cost + from, rows, signs, height, columns);
+          kernel_block_f32(s->k, w->slots + first, height, &s->points, from, (float *)values);
+      simd->combine_f32(s->cost + from, rows, signs, height, columns);
     }
   }
 }
@@ -80,7 +80,7 @@ void subset_replace(const runtime *rt, subset *s, size_t from, const int *slots,
         w.slots[w.count++] = members[leaving++];
       }
     }
-    parallel_for(rt, pieces(s->points.count, SEGMENT),
+    parallel_for(rt, ceil_div(s->points.count, SEGMENT),
                  (double)(w.count * s->points.count) * kernel_work(s->k) / 2, swap_segment, &w);
   }
   for (size_t i = 0; i < count; i++) {

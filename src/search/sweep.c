@@ -10,10 +10,10 @@ round_workspace round_create(const runtime *rt, const kernel *k, const capacity 
   return (round_workspace){
       .working = working_set_create(rt, k, pool),
       .slots = ALLOCATE(rt, int, pool->candidates),
-      .rows = ALLOCATE(rt, int, larger(pool->candidates, most->seats)),
+      .rows = ALLOCATE(rt, int, max_size(pool->candidates, most->seats)),
       .lanes = ALLOCATE(rt, float, shortlist_scratch(pool->seats, most->candidates)),
-      .all = panel_create(rt, k, most->seats, EXACT),
-      .some = panel_create(rt, k, most->seats, EXACT),
+      .all = panel_create(rt, k, most->seats, F64),
+      .some = panel_create(rt, k, most->seats, F64),
       .diagonal = ALLOCATE(rt, double, most->seats),
       .values = ALLOCATE(rt, double, BLOCK_ROWS * most->seats),
       .order = ALLOCATE(rt, keyed, most->seats),
@@ -41,7 +41,7 @@ static const int *rows_of(const visit *v, const int *slots, size_t count) {
 static double spacing_of(const runtime *rt, const visit *v, const batch *b) {
   round_workspace *const work = v->work;
   const size_t all = work->all.count;
-  const size_t count = smaller(BLOCK_ROWS, b->size);
+  const size_t count = min_size(BLOCK_ROWS, b->size);
   double own[BLOCK_ROWS];
   int rows[BLOCK_ROWS];
   for (size_t i = 0; i < count; i++) {
@@ -94,16 +94,14 @@ static void order_members(const runtime *rt, const visit *v, int *members, size_
 }
 
 static void visit_members(const runtime *rt, const visit *v, size_t position, size_t count) {
-  const double done = fraction(position, v->whole->size);
-  const runtime now = runtime_part(rt, done, done);
-  const size_t batches = pieces(count, v->plan->batch);
+  const size_t batches = ceil_div(count, v->plan->batch);
   if (batches == 1) {
     if (rng_uniform(v->stream) < v->plan->coverage) {
-      solve_batch(&now, v, position, count);
+      solve_batch(rt, v, position, count);
     }
     return;
   }
-  order_members(&now, v, v->whole->members + position, count);
+  order_members(rt, v, v->whole->members + position, count);
   const size_t half = count * (batches / 2) / batches;
   visit_members(rt, v, position, half);
   visit_members(rt, v, position + half, count - half);

@@ -32,7 +32,7 @@ const float *working_set_row(working_set *w, size_t slot) {
   float *const row = w->gram + slot * whole_tiles(points->count);
   const int own = (int)slot;
   for (size_t from = 0; !w->computed[slot] && from < points->count; from += SPAN) {
-    kernel_rough_block(w->part.k, &own, 1, points, from, row + from);
+    kernel_block_f32(w->part.k, &own, 1, points, from, row + from);
   }
   w->computed[slot] = true;
   return row;
@@ -44,7 +44,7 @@ void working_set_swap(working_set *w, size_t position, size_t slot) {
   const size_t leaving = (size_t)s->members[position];
   const float *const rows[] = {working_set_row(w, slot), working_set_row(w, leaving)};
   s->value += (double)((s->cost[slot] - rows[1][slot]) - subset_level(s, leaving));
-  simd->rough_combine(s->cost, rows, signs, 2, whole_tiles(s->points.count));
+  simd->combine_f32(s->cost, rows, signs, 2, whole_tiles(s->points.count));
   s->barred[leaving] = 0;
   s->barred[slot] = (float)BARRED;
   s->members[position] = (int)slot;

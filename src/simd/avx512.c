@@ -8,10 +8,10 @@
 #define TABLE_NAME "avx512"
 #define TARGET __attribute__((target("avx512f,fma")))
 #define VECTOR_BYTES 64
-#define SQRT_exact root_of_doubles
-#define SQRT_rough root_of_floats
-#define MIN_exact _mm512_min_pd
-#define MIN_rough _mm512_min_ps
+#define SQRT_f64 root_of_doubles
+#define SQRT_f32 root_of_floats
+#define MIN_f64 _mm512_min_pd
+#define MIN_f32 _mm512_min_ps
 
 /* The divider is two to four times slower than Newton's steps from a 14-bit estimate. Both roots
  * need a finite argument, and err by less than one unit in the last place. */

@@ -41,7 +41,7 @@ static TARGET void sin_cos(const double *turns, size_t length, double *sine, dou
   for (size_t j = 0; j < length; j += LANES) {
     const VEC x = F(load)(turns + j);
     const VEC rest = x - ((x + F(rounder)()) - F(rounder)());
-    const VEC half = HALF_TURN * F(where)((BITS)(F(abs)(rest) <= 0.5), rest);
+    const VEC half = PI * F(where)((BITS)(F(abs)(rest) <= 0.5), rest);
     const VEC half_sine = half * F(taylor)(-half * half, 1, 2, 10);
     const VEC half_cosine = F(taylor)(-half * half, 0, 2, 10);
     F(store)(sine + j, 2 * half_sine * half_cosine);

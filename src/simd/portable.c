@@ -10,16 +10,16 @@
 
 #if VECTOR_BYTES == 16 && defined(__SSE2__)
 #include <emmintrin.h>
-#define SQRT_exact _mm_sqrt_pd
-#define SQRT_rough _mm_sqrt_ps
-#define MIN_exact _mm_min_pd
-#define MIN_rough _mm_min_ps
+#define SQRT_f64 _mm_sqrt_pd
+#define SQRT_f32 _mm_sqrt_ps
+#define MIN_f64 _mm_min_pd
+#define MIN_f32 _mm_min_ps
 #elif VECTOR_BYTES == 16 && defined(__aarch64__)
 #include <arm_neon.h>
-#define SQRT_exact(x) vsqrtq_f64((float64x2_t)(x))
-#define SQRT_rough(x) vsqrtq_f32((float32x4_t)(x))
-#define MIN_exact(x, y) vminq_f64((float64x2_t)(x), (float64x2_t)(y))
-#define MIN_rough(x, y) vminq_f32((float32x4_t)(x), (float32x4_t)(y))
+#define SQRT_f64(x) vsqrtq_f64((float64x2_t)(x))
+#define SQRT_f32(x) vsqrtq_f32((float32x4_t)(x))
+#define MIN_f64(x, y) vminq_f64((float64x2_t)(x), (float64x2_t)(y))
+#define MIN_f32(x, y) vminq_f32((float32x4_t)(x), (float32x4_t)(y))
 #endif
 
 #include "simd/table.h"

@@ -50,8 +50,8 @@ INLINE VEC F(matern)(VEC squared, double nu) {
 
 /* Turns a row of squared distances into kernel values. */
 static TARGET void F(radial_profile)(const kernel *k, REAL *row, size_t columns) {
-  const double exact_rate = k->parameters[0] * k->parameters[0];
-  const REAL rate = (REAL)(IS_EXACT || exact_rate < 1e30 ? exact_rate : 1e30); /* floats overflow */
+  const double wide_rate = k->parameters[0] * k->parameters[0];
+  const REAL rate = (REAL)(IS_F64 || wide_rate < 1e30 ? wide_rate : 1e30); /* floats overflow */
   const double shape = k->parameters[1];
   const kernel_family family = k->family;
   for (size_t j = 0; j < columns; j += LANES) {

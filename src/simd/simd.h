@@ -23,34 +23,34 @@ enum {
 
 /* A cost that nothing pays. It is finite, so that a tag leaves it a number. */
 #define BARRED 1e30
-#define HALF_TURN 3.14159265358979323846
+#define PI 3.14159265358979323846
 
 typedef struct {
   const char *name;
-  size_t lanes, rough_lanes;
+  size_t lanes, lanes_f32;
 
   /* out[i * SPAN + j] = k(a[i], point j of `tiles`); coordinate d of a[i] is a[i][d * step]. */
   void (*block)(const kernel *k, const double *const *a, size_t step, size_t count,
                 const double *tiles, size_t columns, double *out);
-  void (*rough_block)(const kernel *k, const float *const *a, size_t step, size_t count,
-                      const float *tiles, size_t columns, float *out);
+  void (*block_f32)(const kernel *k, const float *const *a, size_t step, size_t count,
+                    const float *tiles, size_t columns, float *out);
 
   /* sum += factors[i] * rows[i], over `count` rows. */
   void (*combine)(double *sum, const double *const *rows, const double *factors, size_t count,
                   size_t length);
-  void (*rough_combine)(float *sum, const float *const *rows, const float *factors, size_t count,
-                        size_t length);
+  void (*combine_f32)(float *sum, const float *const *rows, const float *factors, size_t count,
+                      size_t length);
 
   /* Each lane's minimum of terms[0] + terms[1] - terms[2] - factor * terms[3] - level. The
    * position, counted from `first` and below TAG_RANGE, replaces the last bits of the value, so one
    * minimum finds both. A call whose `first` is not 0 goes on from the minima in `lanes`. */
   void (*lowest)(const double *const *terms, double factor, double level, size_t first,
                  size_t length, double *lanes);
-  void (*rough_lowest)(const float *const *terms, float factor, float level, size_t first,
-                       size_t length, float *lanes);
+  void (*lowest_f32)(const float *const *terms, float factor, float level, size_t first,
+                     size_t length, float *lanes);
 
   double (*dot)(const double *a, const double *b, size_t length);
-  float (*rough_dot)(const float *a, const float *b, size_t length);
+  float (*dot_f32)(const float *a, const float *b, size_t length);
 
   /* The sum of values - shift clipped to [0, cap], and how many lie strictly inside. */
   double (*clipped_sum)(const double *values, size_t length, double shift, double cap,
@@ -76,7 +76,7 @@ static inline size_t tag_of(double tagged) {
   return (size_t)(word.bits % TAG_RANGE);
 }
 
-static inline size_t rough_tag_of(float tagged) {
+static inline size_t tag_of_f32(float tagged) {
   const union {
     float value;
     uint32_t bits;

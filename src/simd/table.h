@@ -17,9 +17,9 @@
 #define VEC F(vector)
 #define BITS F(bits)
 #define LANES (VECTOR_BYTES / sizeof(REAL))
-#define IS_EXACT (sizeof(REAL) == sizeof(double))
+#define IS_F64 (sizeof(REAL) == sizeof(double))
 
-#define PRECISION rough
+#define PRECISION f32
 #define REAL float
 #define WORD uint32_t
 #include "simd/loops.h"
@@ -27,7 +27,7 @@
 #undef REAL
 #undef WORD
 
-#define PRECISION exact
+#define PRECISION f64
 #define REAL double
 #define WORD uint64_t
 #include "simd/loops.h"
@@ -35,15 +35,15 @@
 
 const simd_table TABLE = {.name = TABLE_NAME,
                           .lanes = VECTOR_BYTES / sizeof(double),
-                          .rough_lanes = VECTOR_BYTES / sizeof(float),
-                          .block = block_exact,
-                          .rough_block = block_rough,
-                          .combine = combine_exact,
-                          .rough_combine = combine_rough,
-                          .lowest = lowest_exact,
-                          .rough_lowest = lowest_rough,
-                          .dot = dot_exact,
-                          .rough_dot = dot_rough,
+                          .lanes_f32 = VECTOR_BYTES / sizeof(float),
+                          .block = block_f64,
+                          .block_f32 = block_f32,
+                          .combine = combine_f64,
+                          .combine_f32 = combine_f32,
+                          .lowest = lowest_f64,
+                          .lowest_f32 = lowest_f32,
+                          .dot = dot_f64,
+                          .dot_f32 = dot_f32,
                           .clipped_sum = clipped_sum,
                           .project = project,
                           .sin_cos = sin_cos,

@@ -25,7 +25,7 @@ INLINE VEC F(abs)(VEC x) {
 }
 
 INLINE VEC F(sqrt)(VEC x) {
-#ifdef SQRT_exact
+#ifdef SQRT_f64
   return (VEC)F(SQRT)(x);
 #else
   for (size_t lane = 0; lane < LANES; lane++) {
@@ -36,7 +36,7 @@ INLINE VEC F(sqrt)(VEC x) {
 }
 
 INLINE VEC F(min)(VEC x, VEC y) {
-#ifdef MIN_exact
+#ifdef MIN_f64
   return (VEC)F(MIN)(x, y);
 #else
   const BITS less = (BITS)(x < y);
@@ -46,7 +46,7 @@ INLINE VEC F(min)(VEC x, VEC y) {
 
 /* Adding this constant rounds to a whole number, and leaves that number in the last bits. */
 INLINE VEC F(rounder)(void) {
-  return F(all)(IS_EXACT ? 0x1.8p52 : 0x1.8p23);
+  return F(all)(IS_F64 ? 0x1.8p52 : 0x1.8p23);
 }
 
 /* The sum of x^i / (first + i * step)! over `terms` terms. */
@@ -80,7 +80,7 @@ INLINE VEC F(taylor)(VEC x, size_t first, size_t step, size_t terms) {
 
 /* Past this, exp(-x) is negligible, and products of it would be slow subnormal numbers. */
 INLINE VEC F(decay_limit)(void) {
-  return F(all)(IS_EXACT ? 600 : 40);
+  return F(all)(IS_F64 ? 600 : 40);
 }
 
 /* exp(-x) for x >= 0. */
@@ -91,15 +91,15 @@ INLINE VEC F(decay)(VEC x) {
   const VEC rounded = power * (REAL)(1 / (log2_head + log2_tail)) + F(rounder)();
   const VEC twos = rounded - F(rounder)();
   const VEC rest = power - twos * (REAL)log2_head - twos * (REAL)log2_tail;
-  const BITS exponent = (BITS)rounded << (IS_EXACT ? 52U : 23U);
-  const VEC value = (VEC)((BITS)F(taylor)(rest, 0, 1, IS_EXACT ? 14 : 8) + exponent);
+  const BITS exponent = (BITS)rounded << (IS_F64 ? 52U : 23U);
+  const VEC value = (VEC)((BITS)F(taylor)(rest, 0, 1, IS_F64 ? 14 : 8) + exponent);
   return F(where)((BITS)(x < F(decay_limit)()), value);
 }
 
 /* log(x) for x >= 1, from the series of atanh on a mantissa near 1. */
 INLINE VEC F(log)(VEC x) {
-  const unsigned mantissa_bits = IS_EXACT ? 52U : 23U;
-  const size_t terms = IS_EXACT ? 10 : 5;
+  const unsigned mantissa_bits = IS_F64 ? 52U : 23U;
+  const size_t terms = IS_F64 ? 10 : 5;
   const BITS twos = ((BITS)x - (BITS)F(all)(0.70710678118654752)) >> mantissa_bits;
   const VEC mantissa = (VEC)((BITS)x - (twos << mantissa_bits));
   const VEC ratio = (mantissa - 1) / (mantissa + 1);

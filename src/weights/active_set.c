@@ -8,7 +8,7 @@
 #define RIDGE 1e-12
 
 face face_create(const runtime *rt, size_t capacity, size_t reserved) {
-  const size_t slots = smaller(capacity, MAX_MOVING) + 1;
+  const size_t slots = min_size(capacity, MAX_MOVING) + 1;
   face f = {.order = ALLOCATE(rt, int, capacity),
             .head = ALLOCATE(rt, size_t, capacity),
             .clusters = ALLOCATE(rt, cluster, capacity),
@@ -226,18 +226,16 @@ static bool walk(face *f, size_t count, double longest, double decay) {
     f->clusters[hit.first].state = PINNED;
     set_level(f, hit.first, bound);
   } else {
-    merge(f, smaller(hit.first, hit.other), larger(hit.first, hit.other));
+    merge(f, min_size(hit.first, hit.other), max_size(hit.first, hit.other));
   }
-  if (f->movers > 100) {
-    runtime_poll(f->rt, 0);
-  }
+  runtime_poll(f->rt, 0.2 * (double)(f->movers * f->movers));
   return true;
 }
 
 /* On a sparse problem most waiting clusters drop out, so a small face makes no room for all. */
 static size_t next_room(const face *f) {
-  const size_t expected = smaller(f->movers + f->queued - f->served + 32, 8 * f->movers + 128);
-  return smaller(smaller(MAX_MOVING, f->problem->set.size), larger(2 * f->movers, expected));
+  const size_t expected = min_size(f->movers + f->queued - f->served + 32, 8 * f->movers + 128);
+  return min_size(min_size(MAX_MOVING, f->problem->set.size), max_size(2 * f->movers, expected));
 }
 
 /* Puts the entering cluster in the next slot, and into the factors if they stay definite. If not,
@@ -304,9 +302,7 @@ static bool admit_waiting(face *f, bool sliding) {
       }
       slide(f);
     }
-    if (f->movers > 100) {
-      runtime_poll(f->rt, 0);
-    }
+    runtime_poll(f->rt, 0.2 * (double)(f->movers * f->movers));
   }
   return true;
 }
@@ -341,7 +337,7 @@ bool face_factor_all(face *f, const runtime *rt, descent_problem *p, prox_worksp
   for (size_t i = 0; i < size; i++) {
     weights[i] = p->set.total / (double)size;
   }
-  *f = face_create(rt, size, smaller(size, 256));
+  *f = face_create(rt, size, min_size(size, 256));
   face_open(f, rt, p, work, weights);
   return face_factor(f);
 }

@@ -37,6 +37,6 @@ void guess_ties(const runtime *rt, const descent_problem *p, double *weights) {
     }
     prox_combined(weights, &p->set, p->lambda2 / spring / 2, &prox);
     add_scaled(dual, -1, weights, size);
-    runtime_poll(rt, fraction(step, STEPS));
+    runtime_poll(rt, 0.2 * (double)(size * size));
   }
 }

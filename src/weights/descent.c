@@ -17,10 +17,10 @@ void descent_reset(descent_workspace *work, size_t size) {
   work->curvature = 0;
 }
 
-static void compute_slope(const runtime *rt, const descent_problem *p, double done,
-                          const double *weights, double *slope) {
-  const runtime now = runtime_part(rt, done, done);
-  p->slope.compute(&now, p->slope.state, weights, slope);
+static void compute_slope(const runtime *rt, const descent_problem *p, const double *weights,
+                          double *slope) {
+  p->slope.compute(rt, p->slope.state, weights, slope);
+  runtime_poll(rt, 5 * (double)p->set.size);
 }
 
 /* One proximal step of length 1 / (2 curvature). Removing the slope's level changes nothing on
@@ -68,18 +68,17 @@ descent_report descend(const runtime *rt, const descent_problem *p, descent_work
   double *const ahead_slope = work->vectors[2];
   double *const next = work->vectors[3];
   double *const next_slope = work->vectors[4];
-  compute_slope(rt, p, 0, weights, slope);
+  compute_slope(rt, p, weights, slope);
   memcpy(ahead, weights, size * sizeof(double));
   memcpy(ahead_slope, slope, size * sizeof(double));
 
   descent_report report = {0, INFINITY};
   double curvature = work->curvature > 0 ? work->curvature : 1;
   for (size_t run = 0; report.iterations < p->max_iterations && report.residual > p->tolerance;) {
-    const double done = fraction(report.iterations++, p->max_iterations);
+    report.iterations++;
     curvature = fmax(curvature, least_curvature(p));
     proximal_step(p, &work->prox, curvature, ahead, ahead_slope, next);
-    compute_slope(rt, p, done, next, next_slope);
-    runtime_poll(rt, done);
+    compute_slope(rt, p, next, next_slope);
 
     double squared = DBL_MIN;
     double bend = 0;
@@ -124,8 +123,8 @@ static double restrict_to(const double *used, size_t size, double *values) {
 
 /* A bound on the noisy K's top eigenvalue on sums of zero over the rows in use, by the power
  * method. The probe is so far out that K w - m is all K w. */
-static double noisy_curvature(const runtime *rt, const descent_problem *p, double done,
-                              const double *used, double *probe, double *image) {
+static double noisy_curvature(const runtime *rt, const descent_problem *p, const double *used,
+                              double *probe, double *image) {
   enum { ROUNDS = 6 };
   const size_t size = p->set.size;
   const double reach = 1e3 * p->set.total;
@@ -138,7 +137,7 @@ static double noisy_curvature(const runtime *rt, const descent_problem *p, doubl
     for (size_t i = 0; i < size; i++) {
       probe[i] = p->set.total / (double)size + reach / norm * image[i];
     }
-    compute_slope(rt, p, done, probe, image);
+    compute_slope(rt, p, probe, image);
     norm = restrict_to(used, size, image);
   }
   return 1.5 * norm / reach;
@@ -153,7 +152,7 @@ typedef struct {
 
 /* The slope is linear, so one draw beyond `to` both carries the mean there and adds to it. Returns
  * the draw's share: the one that leaves the least variance, but no less than `least`. */
-static double carry_slope(const runtime *rt, const descent_problem *p, double done, double least,
+static double carry_slope(const runtime *rt, const descent_problem *p, double least,
                           const double *to, running_slope *mean, double *draw) {
   const size_t size = p->set.size;
   double carried = mean->variance;
@@ -167,7 +166,7 @@ static double carry_slope(const runtime *rt, const descent_problem *p, double do
   for (size_t i = 0; i < size; i++) {
     mean->at[i] = to[i] + (1 / share - 1) * (to[i] - mean->at[i]);
   }
-  compute_slope(rt, p, done, mean->at, draw);
+  compute_slope(rt, p, mean->at, draw);
   for (size_t i = 0; i < size; i++) {
     mean->slope[i] += share * (draw[i] - mean->slope[i]);
     mean->at[i] = to[i];
@@ -193,7 +192,7 @@ descent_report descend_stochastic(const runtime *rt, const descent_problem *p,
     used[i] = 1;
   }
   if (work->curvature == 0) {
-    work->curvature = noisy_curvature(rt, p, 0, used, next, scratch);
+    work->curvature = noisy_curvature(rt, p, used, next, scratch);
   }
   memset(used, 0, size * sizeof(double));
 
@@ -206,15 +205,13 @@ descent_report descend_stochastic(const runtime *rt, const descent_problem *p,
   do {
     const size_t end = p->max_iterations >> halvings;
     for (size_t k = report.iterations; k < end; k++) {
-      const double done = fraction(k, p->max_iterations);
       /* K bends less on fewer rows, so the steps grow as the support shrinks. */
       if (k > 0 && k % REVIEW == 0) {
-        work->curvature =
-            fmax(work->curvature / 2, noisy_curvature(rt, p, done, used, next, scratch));
+        work->curvature = fmax(work->curvature / 2, noisy_curvature(rt, p, used, next, scratch));
         memset(used, 0, size * sizeof(double));
       }
       const double least = fraction(2, k + 2);
-      const double share = carry_slope(rt, p, done, least, ahead, &mean, scratch);
+      const double share = carry_slope(rt, p, least, ahead, &mean, scratch);
       /* Moves add noise, which can cause more moves. Shorter steps break that circle. */
       damping = fmax(1, damping * (share > least + 0.2 * sqrt(least) ? 1.02 : 0.995));
       proximal_step(p, &work->prox, fmax(work->curvature, least_curvature(p)) * damping, ahead,

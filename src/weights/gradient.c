@@ -30,14 +30,14 @@ static void dense_stripe(void *job, size_t stripe, size_t thread) {
       factors[count] = measure_weight(&m, next);
       count += factors[count] != 0;
     }
-    simd->combine(j->out + from, columns, factors, count, smaller(STRIPE, size - from));
+    simd->combine(j->out + from, columns, factors, count, min_size(STRIPE, size - from));
   }
 }
 
 static void add_dense(const runtime *rt, const void *state, const measure *m, double *out) {
   dense_job job = {state, m, out};
   const size_t size = job.state->size;
-  parallel_for(rt, pieces(size, STRIPE), 0.1 * (double)(size * m->count), dense_stripe, &job);
+  parallel_for(rt, ceil_div(size, STRIPE), 0.1 * (double)(size * m->count), dense_stripe, &job);
 }
 
 static void compute_dense(const runtime *rt, void *state, const double *weights, double *out) {
@@ -81,9 +81,9 @@ static void compute_stochastic(const runtime *rt, void *state, const double *wei
     s->difference[i] = weights[i] - s->anchor[i];
     out[i] = s->at_anchor ? s->at_anchor[i] : 0;
   }
-  const size_t groups = pieces(s->draws, DIRECTIONS);
+  const size_t groups = ceil_div(s->draws, DIRECTIONS);
   for (size_t done = 0; done < groups; done += MAX_GROUPS) {
-    features_draw(&s->basis, smaller(MAX_GROUPS, groups - done), &s->stream);
+    features_draw(&s->basis, min_size(MAX_GROUPS, groups - done), &s->stream);
     memset(s->sketch, 0, features_sketch_size(&s->basis) * sizeof(double));
     features_add(rt, &s->basis, &difference, s->sketch);
     features_apply(rt, &s->basis, s->sketch, fraction(1, groups), &difference, out);

@@ -11,7 +11,7 @@ static double *column_of(const ldl *f, size_t j) {
 void ldl_reserve(const runtime *rt, ldl *f, size_t room) {
   const ldl old = *f;
   f->room = room;
-  f->stride = 8 * (pieces(room, 8) | 1U); /* an odd count of cache lines spreads over the cache */
+  f->stride = 8 * (ceil_div(room, 8) | 1U); /* an odd count of cache lines spreads over the cache */
   f->lower = ALLOCATE(rt, double, room * f->stride);
   for (size_t j = 0; j < f->size; j++) {
     memcpy(column_of(f, j) + j, column_of(&old, j) + j, (f->size - j) * sizeof(double));
@@ -20,7 +20,7 @@ void ldl_reserve(const runtime *rt, ldl *f, size_t room) {
 
 static void forward(const ldl *f, double *values) {
   for (size_t first = 0; first < f->size; first += BLOCK_ROWS) {
-    const size_t end = smaller(first + BLOCK_ROWS, f->size);
+    const size_t end = min_size(first + BLOCK_ROWS, f->size);
     const double *below[BLOCK_ROWS];
     double factors[BLOCK_ROWS];
     for (size_t j = first; j < end; j++) {

@@ -64,7 +64,7 @@ static size_t release(newton_workspace *work, double threshold) {
     count += work->violations[count].key > threshold;
   }
   sort_decreasing(work->violations, count, work->prox.scratch);
-  count = smaller(smaller(count, 4 + f->movers / 2), MAX_MOVING - f->movers);
+  count = min_size(min_size(count, 4 + f->movers / 2), MAX_MOVING - f->movers);
   for (size_t i = 0; i < count; i++) {
     const size_t first = work->violations[i].index;
     face_split(f, first, work->cuts[first]);
@@ -74,17 +74,16 @@ static size_t release(newton_workspace *work, double threshold) {
 
 descent_report descend_newton(const runtime *rt, const descent_problem *p, newton_workspace *work,
                               double *weights) {
-  const runtime still = runtime_part(rt, 0, 0);
   const double rounding =
       1e-14 * (1 + p->lambda1 + p->lambda2 * (double)p->set.size) * p->set.total;
   descent_report report = {0, INFINITY};
-  face_open(&work->current, &still, p, &work->prox, weights);
+  face_open(&work->current, rt, p, &work->prox, weights);
   for (size_t idle = 0;;) {
     const double before = report.residual;
     const bool whole = face_minimise(&work->current);
-    p->slope.compute(&still, p->slope.state, weights, work->slope);
+    p->slope.compute(rt, p->slope.state, weights, work->slope);
     report.residual = stationarity(p, &work->prox, weights, work->slope, work->scratch);
-    runtime_poll(rt, fraction(++report.iterations, p->max_iterations));
+    report.iterations++;
     if (!whole || idle == 3 || report.residual <= fmax(p->tolerance, rounding) ||
         report.iterations >= p->max_iterations) {
       return report;

@@ -69,9 +69,9 @@ test_that("n runs from one row to all, with any method, and rows may all be equa
 test_that("regions are of even size, even among copies and categories", {
   tables <- list(plane, rep(1:2, c(11000, 1000)), data.frame(a = sample(letters, 12000, TRUE)))
   for (x in tables) {
-    space <- as_space(x, kernel_energy())
-    sample <- replace(space, "values", list(space$values[, spread_rows(12000, 2000), drop = FALSE]))
-    sizes <- tabulate(region_of(space$values, cut_regions(sample, 4)), 4)
+    bound <- bind_kernel(x, kernel_energy())
+    sample <- replace(bound, "values", list(bound$values[, spread_rows(12000, 2000), drop = FALSE]))
+    sizes <- tabulate(region_of(bound$values, cut_regions(sample, 4)), 4)
     expect_lt(max(abs(sizes - 3000)), 400)
   }
 })

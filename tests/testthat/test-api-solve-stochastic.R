@@ -10,13 +10,13 @@ test_that("the stochastic gradient is unbiased for every radial kernel, with cat
   w <- prop.table(rexp(12)^2)
   for (x in list(numbers["a"], numbers, mixed)) {
     for (kernel in kernels) {
-      space <- as_space(x, kernel)
-      relaxed <- new_relaxed(space, target, "stochastic", mmd_control(), new_host())
+      bound <- bind_kernel(x, kernel)
+      relaxed <- new_relaxed(bound, target, "stochastic", mmd_control())
       draws <- vapply(1:200, function(seed) {
-        .Call(C_slope, space, c(relaxed, seed = seed), w, new_host())
+        .Call(C_weight_gradient, bound, c(relaxed, seed = seed), w, context())
       }, w)
       # A constant in the gradient has no effect on the simplex.
-      errors <- scale(draws - drop(space_gram(space) %*% (w - target)), scale = FALSE)
+      errors <- scale(draws - drop(kernel_gram(bound) %*% (w - target)), scale = FALSE)
       expect_lt(max(abs(rowMeans(errors)) / apply(errors, 1, sd) * sqrt(200)), 4.5)
       expect_lt(max(abs(rowMeans(errors))), 0.006)
     }

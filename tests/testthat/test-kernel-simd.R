@@ -44,25 +44,25 @@ test_that("the vector sin() and cos() agree with the C library's", {
 test_that("products with the Gram matrix equal the stored one's", {
   set.seed(1)
   points <- quiet_points(data.frame(random_rows(531, 3), kind = sample(letters[1:4], 531, TRUE)))
-  space <- radial_space(points, kernel_gaussian(2))
+  bound <- bind_radial(points, kernel_gaussian(2))
   gram <- plain_profile(point_distances(points) * points$unit, kernel_gaussian(2))
   weights <- rexp(531) * rbinom(531, 1, 0.8)
   at <- sample(531, 300, replace = TRUE)
   on_each_instruction_set(function(set) {
-    expect_close(space_embedding(space, weights = weights), gram %*% weights, 1e-13, label = set)
-    expect_close(space_embedding(space, at, at = 1:70), colMeans(gram[at, 1:70]), 1e-13)
-    expect_close(space_diagonal(space), diag(gram), 1e-15)
+    expect_close(mean_embedding(bound, weights = weights), gram %*% weights, 1e-13, label = set)
+    expect_close(mean_embedding(bound, at, at = 1:70), colMeans(gram[at, 1:70]), 1e-13)
+    expect_close(kernel_diagonal(bound), diag(gram), 1e-15)
   })
 })
 
 test_that("the half-cost product holds on a table large enough for tall bands", {
   set.seed(1)
   x <- runif(4400)
-  space <- as_space(x, kernel_energy(), scale = FALSE)
+  bound <- bind_kernel(x, kernel_energy(), scale = FALSE)
   below <- rank(x)
   expected <- -(x * (2 * below - 4400) + sum(x) - 2 * cumsum(sort(x))[below]) / 4400
   on_each_instruction_set(function(set) {
-    expect_close(space_embedding(space) * space$unit, expected, 1e-12, label = set)
+    expect_close(mean_embedding(bound) * bound$unit, expected, 1e-12, label = set)
   })
 })
 

@@ -1,5 +1,5 @@
 view_of <- function(x, rows = 1:3, kernel = kernel_energy(), weights = NULL) {
-  new_view(x, suppressMessages(as_space(x, kernel, weights)), rows, weights)
+  new_view(x, suppressMessages(bind_kernel(x, kernel, weights)), rows, weights)
 }
 
 test_that("one or two columns keep their names, units and classes", {

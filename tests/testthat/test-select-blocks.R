@@ -1,10 +1,10 @@
 # The engine on small tables, with the plans that it would make for large ones.
 
 planned_rows <- function(x, request, changes, threads = 2) {
-  space <- as_space(x, kernel_energy())
-  plan <- make_plan(space, request, "prox", 0, mmd_control())
+  bound <- bind_kernel(x, kernel_energy())
+  plan <- make_plan(bound, request, "prox", 0, mmd_control())
   plan <- utils::modifyList(plan, changes)
-  rows <- .Call(C_select_rows, space, request, plan, 1L, list(threads = threads))$rows
+  rows <- .Call(C_select_rows, bound, request, plan, 1L, list(threads = threads))$rows
   rows[, ncol(rows)]
 }
 
@@ -34,7 +34,7 @@ test_that("a presample that favours the eligible rows still stands for all rows"
   x <- cbind(runif(20000))
   # Candidates are fifty times as common on the right, and all of them are kept.
   eligible <- runif(20000) < ifelse(x[, 1] > 0.5, 0.1, 0.002)
-  request <- new_request(10, roles = ifelse(eligible, 0L, bystander_role))
+  request <- new_request(10, roles = ifelse(eligible, 0L, ineligible_role))
   rows <- planned_rows(x, request, list(sample = 1000, block = 4000, landmarks = 0))
   expect_lt(max(abs(sort(x[rows, ]) - (1:10 - 0.5) / 10)), 0.06)
 })

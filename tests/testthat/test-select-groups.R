@@ -12,14 +12,14 @@ random_groups <- function(groups, n) {
 test_that("the kernel between groups is its sum over their rows", {
   set.seed(1)
   data <- clustered_rows(30, c(1, 5, 90))
-  space <- as_space(data$x, kernel_gaussian(1), scale = FALSE)
+  bound <- bind_kernel(data$x, kernel_gaussian(1), scale = FALSE)
   layout <- group_layout(NULL, list(groups = data$groups))
   sums <- unname(rowsum(t(rowsum(exp(-plain_distances(data$x)^2 / 2), data$groups)), data$groups))
-  offset <- space_gram(space, 1L)[1] - 1
+  offset <- kernel_gram(bound, 1L)[1] - 1
   sums <- sums + offset * tcrossprod(layout$sizes)
-  expect_equal(group_gram(space, group_members(layout, 1:30)), sums)
+  expect_equal(group_gram(bound, group_members(layout, 1:30)), sums)
   expect_equal(
-    group_gram(space, group_members(layout, 9:3), group_members(layout, 5:20)), sums[5:20, 9:3]
+    group_gram(bound, group_members(layout, 9:3), group_members(layout, 5:20)), sums[5:20, 9:3]
   )
 })
 

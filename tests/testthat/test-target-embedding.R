@@ -122,13 +122,13 @@ test_that("a sample's embedding and gradient match plain R and finite difference
   on_each_instruction_set(function(set) {
     for (kernel in c(radial_kernels(0.7), lapply(discrepancy_types, kernel_discrepancy))) {
       if (is.null(kernel$type)) {
-        space <- radial_space(list(values = t(rows), mismatch = numeric(), unit = 1), kernel)
+        bound <- bind_radial(list(values = t(rows), mismatch = numeric(), unit = 1), kernel)
         gram <- plain_profile(cross_distances(t(points), rows), kernel)
       } else {
-        space <- product_space(t(rows), kernel)
+        bound <- bind_product(t(rows), kernel)
         gram <- plain_product_gram(t(points), rows, kernel$type)
       }
-      law <- sample_law(space, new_host())
+      law <- sample_law(bound)
       expect_close(law$embed(points)$value, rowMeans(gram))
       expect_slopes(law, points)
     }
@@ -141,8 +141,8 @@ test_that("closed forms' gradients match finite differences", {
     expect_slopes(cube_law(factors, 3), points)
   }
   for (kernel in list(kernel_energy(), kernel_gaussian(0.7))) {
-    space <- radial_space(list(values = points, mismatch = numeric(), unit = 1), kernel)
-    expect_slopes(shape_law(box_shape(c(1, 3, 1e-4)), space), points)
-    expect_slopes(shape_law(normal_shape(diag(3) + 0.5), space), points)
+    bound <- bind_radial(list(values = points, mismatch = numeric(), unit = 1), kernel)
+    expect_slopes(shape_law(box_shape(c(1, 3, 1e-4)), bound), points)
+    expect_slopes(shape_law(normal_shape(diag(3) + 0.5), bound), points)
   }
 })

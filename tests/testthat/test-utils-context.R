@@ -33,34 +33,70 @@ test_that("long calls can be interrupted, and the session goes on", {
 
 test_that("the bar shows when asked for, and closes with its caller", {
   report <- function(progress) {
-    host <- new_host(mmd_control(progress = progress), "Counting sheep")
-    host$progress(0.25)
-    cli::cli_progress_update(force = TRUE, inc = 0)
+    local_context(mmd_control(progress = progress), "Counting rows")
+    count_work(1)
+    if (progress) cli::cli_progress_update(force = TRUE, inc = 0) else context()$progress
   }
-  expect_match(progress_messages(report(TRUE)), "Counting sheep", all = FALSE)
+  expect_match(progress_messages(report(TRUE)), "Counting rows", all = FALSE)
   expect_identical(cli::cli_progress_num(), 0L)
-  expect_null(new_host(mmd_control(progress = FALSE))$progress)
+  expect_null(report(FALSE))
 })
 
 test_that("scripts and knitted reports get no progress by default", {
   old <- options(knitr.in.progress = if (interactive()) TRUE)
   on.exit(options(old))
-  expect_null(new_host()$progress)
+  default_progress <- function() {
+    local_context(mmd_control(), "Working")
+    context()$progress
+  }
+  expect_null(default_progress())
   expect_length(progress_messages(expect_output(q <- mmd_quantize(quakes, 20), NA)), 0)
 })
 
-test_that("compiled code reports a share that only grows", {
-  # This kernel waits once, so that a report falls due on any machine.
-  shares <- numeric()
-  calls <- 0
-  block <- function(a, b) {
-    calls <<- calls + 1
-    Sys.sleep(if (calls %in% c(1, 40)) 0.15 else 0)
-    outer(a, b) + 0
+# The arguments of each call to a function of this package, as `value` picks them.
+traced_values <- function(name, value, code) {
+  seen <- list()
+  keep <- function(x) seen[[length(seen) + 1L]] <<- x
+  namespace <- asNamespace("mmdquant")
+  suppressMessages(trace(name, exit = bquote(.(keep)(.(value))), where = namespace, print = FALSE))
+  on.exit(suppressMessages(untrace(name, where = namespace)))
+  suppressMessages(code)
+  unlist(seen)
+}
+
+test_that("the bar never goes back, and ends near the work that the plan expects", {
+  set.seed(1)
+  x <- random_rows(12000, 4)
+  shown <- mmd_control(progress = TRUE)
+  calls <- expression(
+    mmd_quantize(x, 300, method = "greedy", control = shown),
+    mmd_quantize(x, 3000, control = shown),
+    mmd_quantize(x[1:2000, ], 100, kernel_gaussian(), control = shown)
+  )
+  for (call in calls) {
+    shares <- traced_values("shown_share", quote(share), eval(call))
+    expect_gte(length(shares), 5)
+    expect_false(is.unsorted(shares))
+    expect_gt(max(shares), 0.3)
+    expect_lt(max(shares), 3)
   }
-  space <- list(family = families[["lookup"]], rows = 200, callback = block)
-  host <- list(threads = 1, progress = function(done) shares <<- c(shares, done))
-  space_embedding(space, host = host_part(host, 0.5, 0.75))
-  expect_gte(length(shares), 2)
-  expect_false(is.unsorted(c(0.5, shares, 0.75)))
+  expect_false(is.unsorted(vapply(c(0, 0.5, 0.8, 0.81, 2, 1e9), shown_share, 0)))
+})
+
+test_that("every step of a call obeys its threads and its progress setting", {
+  set.seed(1)
+  one <- mmd_control(threads = 1, progress = FALSE)
+  disc <- target_uniform(c(-1, -1), 1, function(p) p$x1^2 + p$x2^2 < 1)
+  settings <- traced_values("context", quote(returnValue()), {
+    mmd_quantize(quakes, 5, kernel_gaussian(), control = one)
+    mmd_quantize(dist(trees), 5, control = one)
+    mmd_design(5, disc, effort = 0, control = one)
+    mmd_design(5, disc, kernel_function(function(a, b) tcrossprod(data.matrix(a), data.matrix(b))),
+      effort = 0, control = one
+    )
+    mmd_thin(random_rows(200), 5, score = random_rows(200), control = one)
+    mmd_weights(trees[1:5, ], trees, kernel_imq(), control = one)
+    mmd_path(trees, 5, kernel_matern(), control = one)
+  })
+  expect_identical(unique(settings), 1L)
 })

@@ -49,11 +49,22 @@ test_that("forked workers run after the parent has used threads", {
 })
 
 test_that("the option sets the default number of threads", {
+  skip_if_not_installed("withr")
   old <- options(mmdquant.threads = NULL)
   on.exit(options(old))
+  withr::local_envvar(OMP_NUM_THREADS = NA)
   expect_identical(mmd_control()$threads, 2L)
   options(mmdquant.threads = 1)
-  expect_identical(new_host()$threads, 1L)
+  expect_identical(context()$threads, 1L)
   options(mmdquant.threads = "many")
   expect_refusal(mmd(1, 1:2), "threads")
+})
+
+test_that("OMP_NUM_THREADS caps the default, but not a number that is asked for", {
+  skip_if_not_installed("withr")
+  withr::local_options(mmdquant.threads = 8)
+  threads <- function(value, ...) withr::with_envvar(c(OMP_NUM_THREADS = value), mmd_control(...))
+  found <- vapply(c("1", "3,2", "16", "", "0", "many"), function(v) threads(v)$threads, 0L)
+  expect_identical(unname(found), c(1L, 3L, 8L, 8L, 8L, 8L))
+  expect_identical(check_control(threads("1", threads = 4))$threads, 4L)
 })
