@@ -26,3 +26,10 @@ with_seed <- function(seed, code) {
   set.seed(seed)
   code
 }
+
+with_device <- function(code) {
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  grDevices::dev.control("enable")
+  code
+}

@@ -1,12 +1,5 @@
 quiet_quantize <- function(x, n, ...) suppressMessages(mmd_quantize(x, n, ..., effort = 0))
 
-with_device <- function(code) {
-  grDevices::pdf(NULL)
-  on.exit(grDevices::dev.off())
-  grDevices::dev.control("enable")
-  code
-}
-
 # The arguments of each call that the last plot made to a graphics routine, such as "C_title".
 drawn <- function(routine) {
   calls <- lapply(grDevices::recordPlot()[[1]], function(entry) as.list(entry[[2]]))
