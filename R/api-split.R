@@ -53,7 +53,7 @@ mmd_split <- function(data, prop = 3 / 4, ..., cols = NULL, strata = NULL, group
   local_context(check_control(control), "Splitting")
   job <- split_job(data, 2L, cols, strata, groups, kernel, scale, effort, control)
   training <- split_rows(job, size)
-  inform_parts(2L - training, job)
+  inform_strata(which(training), job$census, job$rules$strata)
   new_rsplit(training, data, c("initial_split", "mc_split"), !is.null(groups))
 }
 
@@ -67,18 +67,25 @@ mmd_vfold <- function(data, v = 10, ..., cols = NULL, strata = NULL, groups = NU
   local_context(check_control(control), "Making folds")
   job <- split_job(data, v, cols, strata, groups, kernel, scale, effort, control)
   fold <- fold_rows(job, v)
-  inform_parts(fold, job)
+  inform_folds(fold, job)
   splits <- lapply(seq_len(v), function(k) {
     new_rsplit(fold != k, data, "vfold_split", !is.null(groups))
   })
   ids <- sprintf("Fold%0*d", nchar(v), seq_len(v))
   named <- is.character(strata) && length(strata) == 1L
-  # tune looks for a function named as the first class, so that must be one of rsample's. The second
-  # keeps rsample::reshuffle_rset() from replacing these folds with random ones.
+  # tune looks for a function named as the first class, so that must be one of rsample's.
+  # "manual_rset" keeps rsample::reshuffle_rset() from replacing these folds with random ones.
   rsample::new_rset(
     splits, ids, list(v = v, repeats = 1, strata = if (named) strata else FALSE),
-    c("vfold_cv", "manual_rset", "rset")
+    c("vfold_cv", "mmd_folds", "manual_rset", "rset")
   )
+}
+
+# rsample has printed the heading of the first class, and would add one for "manual_rset".
+#' @export
+print.mmd_folds <- function(x, ...) {
+  class(x) <- setdiff(class(x), c("mmd_folds", "manual_rset"))
+  print(x, ...)
 }
 
 # Returns the number of rows.
@@ -214,15 +221,17 @@ sub_job <- function(job, rows) {
   new_job(bound_rows(job$bound, rows), NULL, rules, job$method, job$effort, job$control)
 }
 
-# Speaks of the part whose strata are furthest from their shares.
-inform_parts <- function(part, job) {
-  if (is.null(job$rules$strata)) {
+# Speaks of the fold whose strata are furthest from their shares. A class with fewer rows than there
+# are folds is absent from some, which is no fault.
+inform_folds <- function(fold, job) {
+  if (is.null(job$rules$strata) || is.null(job$rules$groups)) {
     return(invisible())
   }
-  parts <- split(seq_along(part), part)
-  faults <- vapply(parts, function(rows) {
-    counts <- stratum_counts(rows, job$rules$strata)
-    strata_fault(counts, job$census) + any(counts == 0L) / 2
+  folds <- split(seq_along(fold), fold)
+  faults <- vapply(folds, function(rows) {
+    strata_fault(stratum_counts(rows, job$rules$strata), job$census)
   }, 0)
-  inform_strata(parts[[which.max(faults)]], job$census, job$rules$strata)
+  if (max(faults) > 0) {
+    inform_strata(folds[[which.max(faults)]], job$census, job$rules$strata)
+  }
 }

@@ -55,6 +55,18 @@ test_that("folds need no attached mmdquant, and are never swapped for random one
   expect_error(rsample::reshuffle_rset(folds), "reshuffled")
 })
 
+test_that("folds print one heading", {
+  printed <- capture.output(print(mmd_vfold(iris, 3, effort = 0)))
+  expect_length(grep("cross-validation|resampling", printed), 1)
+  expect_length(grep("Fold[1-3]", printed), 3)
+})
+
+test_that("folds are not told that a class with few rows was left out", {
+  data <- data.frame(x = 1:43, kind = rep(c("a", "b", "rare"), c(20, 20, 3)))
+  expect_silent(mmd_vfold(data, 5, strata = "kind", effort = 0))
+  expect_silent(mmd_vfold(data, 5, strata = "kind", groups = 1:43, effort = 0))
+})
+
 test_that("a group is never parted, and no fold is empty", {
   for (seed in 1:12) {
     set.seed(seed)
