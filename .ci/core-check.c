@@ -12,7 +12,7 @@
 
 enum { ROWS = 301, DIMS = 3, SEATS = 7 };
 
-static double points[ROWS * DIMS];
+static double cube[ROWS * DIMS];
 static int failures;
 
 static void *allocate(size_t bytes) {
@@ -47,8 +47,8 @@ static double plain_kernel(const kernel *k, int a, int b) {
   double squared = 0;
   double centred = 1;
   for (int d = 0; d < DIMS; d++) {
-    const double x = points[a * DIMS + d];
-    const double y = points[b * DIMS + d];
+    const double x = cube[a * DIMS + d];
+    const double y = cube[b * DIMS + d];
     squared += (x - y) * (x - y);
     centred *= 1 + (fabs(x - 0.5) + fabs(y - 0.5) - fabs(x - y)) / 2;
   }
@@ -201,7 +201,7 @@ static void check_prox(void) {
   double found[SIZE];
   double fitted[SIZE];
   for (int i = 0; i < SIZE; i++) {
-    values[i] = (i > 0 ? values[i - 1] : 0) + 0.05 * pow(points[i], 3);
+    values[i] = (i > 0 ? values[i - 1] : 0) + 0.05 * pow(cube[i], 3);
     found[i * 8 % SIZE] = values[i];
   }
   for (int i = 0; i < SIZE; i++) {
@@ -246,13 +246,11 @@ int main(void) {
   runtime_init();
   rng stream = {1};
   for (int i = 0; i < ROWS * DIMS; i++) {
-    points[i] = rng_uniform(&stream);
+    cube[i] = rng_uniform(&stream);
   }
   for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
     const kernel k = {.family = cases[i].family,
-                      .rows = ROWS,
-                      .dims = DIMS,
-                      .points = points,
+                      .x = {.count = ROWS, .dims = DIMS, .values = cube},
                       .parameters = cases[i].parameters};
     double embedding[ROWS];
     plain_embedding(&k, embedding);

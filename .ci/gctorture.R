@@ -7,7 +7,7 @@ table <- data.frame(size = c(NA, sqrt(1:29)), kind = letters[1:3], day = .Date(1
 numbers <- cbind(sin(1:30), cos(1:30))
 many <- cbind(sin(1:20000))
 callback_space <- list(
-  family = namespace$families[["lookup"]], rows = 6, callback = function(a, b) tcrossprod(a, b)
+  family = "callback", rows = 6, stored_rows = 6, callback = function(a, b) tcrossprod(a, b)
 )
 
 # A new entry point needs a call here that reaches it.

@@ -41,7 +41,7 @@ kernel_matrix <- function(x, y = x, kernel = kernel_energy()) {
   }
   gram <- kernel_gram(bound, x_rows, y_rows)
   if (kernel$name != "energy") {
-    return(gram)
+    return(gram * bound$unit)
   }
   numeric <- seq_len(nrow(bound$values) - length(bound$mismatch))
   norms <- sqrt(colSums(bound$values[numeric, , drop = FALSE]^2) + sum(bound$mismatch) / 2)

@@ -114,7 +114,7 @@ shard_sources <- function(shards) {
 shard_sizes <- function(sources) vapply(sources, function(source) source$summary$rows, 0)
 
 check_shard_kernel <- function(kernel) {
-  if (!check_kernel(kernel)$name %in% names(families)[families <= families[["matern"]]]) {
+  if (!is_radial(check_kernel(kernel))) {
     abort(c(
       "With shards, {.arg kernel} must be the energy, Gaussian, IMQ or Matern kernel.",
       x = "It is the {format(kernel)}."

@@ -141,8 +141,6 @@ split_job <- function(data, parts, cols, strata, groups, kernel, scale, effort, 
   new_job(bound, NULL, rules, "prox", effort, control)
 }
 
-is_radial <- function(kernel) kernel$name %in% names(families)[families <= families[["matern"]]]
-
 matched_columns <- function(data, cols, groups) {
   columns <- seq_len(ncol(data))
   if (!is.null(cols)) {

@@ -59,13 +59,10 @@ continuous_factors <- function(target, sample) {
 sample_part <- function(setup, rows) {
   rows <- c(setup$run_rows, setup$sample_rows[rows])
   bound <- setup$bound
-  if (is.null(bound$values)) {
-    whole <- bound
-    bound$rows <- length(rows)
-    bound$stored <- kernel_gram(whole, rows) / whole$gain + whole$offset
-    bound$callback <- NULL
+  bound <- if (is.null(bound$values)) {
+    bound_rows(bound, rows)
   } else {
-    bound <- with_values(bound, bound$values[, rows, drop = FALSE])
+    with_values(bound, bound$values[, rows, drop = FALSE])
   }
   list(bound = bound, embedding = setup$embedding[rows])
 }

@@ -2,13 +2,14 @@
 #   family, rows                       always
 #   values, mismatch, parameters       for a kernel on coordinates (see input-table-encode.R)
 #   stored or callback                 for a lookup (see kernel-lookup.R)
+#   index                              if set, the rows are these of `values` or of the lookup
 #   unit                               the true squared MMD over the one that C computes
 #   kernel                             the user's kernel, with its bandwidth settled
 
-# In the order of the C enum `kernel_family`.
-families <- c(energy = 0L, gaussian = 1L, imq = 2L, matern = 3L, product = 4L, stein = 5L,
-  lookup = 6L
-)
+# What src/simd/formula.h says of a family: "radial", "smooth", "features", "work", "work_per_dim".
+trait <- function(family, name) .Call(C_family_traits_of, family)[[name]] %||% 0
+
+is_radial <- function(kernel) trait(kernel$name, "radial") > 0
 
 is_lookup <- function(x, kernel) {
   inherits(x, "dist") || kernel$name %in% c("precomputed", "function")
@@ -24,16 +25,16 @@ bind_kernel <- function(x, kernel, weights = NULL, scale = TRUE) {
     return(bind_lookup(x, kernel, weights, scale))
   }
   if (!is.null(kernel$factors)) {
-    return(bind_product(cube_coordinates(x, "x"), kernel))
+    return(in_range(bind_product(cube_coordinates(x, "x"), kernel)))
   }
-  bind_radial(as_points(x, weights, scale), kernel, weights)
+  in_range(bind_radial(as_points(x, weights, scale), kernel, weights))
 }
 
 # One bound kernel for two tables, with the rows of each as `x_rows` and `target_rows`.
 bind_pair <- function(x, target, kernel, target_weights, scale, args = c("x", "target")) {
   if (inherits(target, "dist") || kernel$name == "precomputed") {
     bound <- bind_lookup(target, kernel, arg = args[2])
-    return(c(bound, list(x_rows = stored_rows(x, target), target_rows = seq_len(bound$rows))))
+    return(c(bound, list(x_rows = rows_in_lookup(x, target), target_rows = seq_len(bound$rows))))
   }
   rows <- list(x_rows = seq_len(NROW(x)), target_rows = NROW(x) + seq_len(NROW(target)))
   bound <- if (kernel$name == "function") {
@@ -46,7 +47,7 @@ bind_pair <- function(x, target, kernel, target_weights, scale, args = c("x", "t
     )
     bind_radial(points, kernel, target_weights, rows$target_rows)
   }
-  c(bound, rows)
+  c(in_range(bound), rows)
 }
 
 join_coordinates <- function(x, y, args, read) {
@@ -56,7 +57,7 @@ join_coordinates <- function(x, y, args, read) {
 
 bind_coordinates <- function(family, values, parameters, kernel, mismatch = numeric(), unit = 1) {
   list(
-    family = families[[family]], rows = ncol(values), values = values, mismatch = mismatch,
+    family = family, rows = ncol(values), values = values, mismatch = mismatch,
     parameters = parameters, unit = unit, kernel = kernel
   )
 }
@@ -74,7 +75,7 @@ bind_radial <- function(points, kernel, weights = NULL,
   }
   # Below these bounds the kernel no longer changes, and above them its square would overflow.
   rate <- clamp(points$unit / kernel$bandwidth, 1e-15, 1e140)
-  parameters <- c(rate, kernel$beta %||% kernel$nu %||% 0)
+  parameters <- c(rate, unlist(kernel[!names(kernel) %in% c("name", "bandwidth")]), 0)[1:2]
   bind_coordinates(kernel$name, points$values, parameters, kernel, points$mismatch)
 }
 
@@ -108,13 +109,39 @@ cube_coordinates <- function(x, arg) {
 
 # The same kernel on some of the rows.
 bound_rows <- function(bound, rows) {
-  part <- bound
-  part$rows <- length(rows)
-  if (!is.null(bound$values)) {
-    part$values <- bound$values[, rows, drop = FALSE]
-  } else {
-    part$stored <- NULL
-    part$callback <- function(a, b) kernel_gram(bound, rows[a], rows[b])
+  bound$index <- if (is.null(bound$index)) as.integer(rows) else bound$index[rows]
+  bound$rows <- length(rows)
+  bound
+}
+
+# The same kernel in a `unit` in which its values, and the squares on the way to them, fit single
+# precision. Lookups are scaled when they are bound.
+in_range <- function(bound) {
+  if (bound$family == "product") {
+    # No value exceeds the largest on the diagonal.
+    size <- max(kernel_diagonal(bound))
+    if (!is.finite(size)) {
+      abort(c(
+        "A discrepancy kernel overflows on {nrow(bound$values)} columns.",
+        i = "Use at most 1,000 columns, or {.fn kernel_energy}."
+      ), "size")
+    }
+    if (size > 2^10 || (size < 2^-10 && size > 0)) {
+      bound$parameters <- bound$parameters / size^(1 / nrow(bound$values))
+      bound$unit <- bound$unit * size
+    }
+    return(bound)
   }
-  part
+  excess <- if (trait(bound$family, "radial")) {
+    power_of_two(max(max(bound$values), -min(bound$values), sqrt(bound$mismatch))) / 2^30
+  }
+  if (!isTRUE(excess > 1)) {
+    return(bound)
+  }
+  numeric <- seq_len(nrow(bound$values) - length(bound$mismatch))
+  bound$values[numeric, ] <- bound$values[numeric, ] / excess
+  bound$mismatch <- bound$mismatch / excess^2
+  bound$parameters[1] <- min(bound$parameters[1] * excess, 1e140)
+  bound$unit <- bound$unit * if (bound$family == "energy") excess else 1
+  bound
 }

@@ -28,7 +28,7 @@ bind_stored <- function(stored, rows, offset, size, kernel, sign = 1) {
   }
   unit <- power_of_two(size)
   list(
-    family = families[["lookup"]], rows = rows, stored = stored, offset = offset,
+    family = "stored", rows = rows, stored_rows = rows, stored = stored, offset = offset,
     gain = sign / unit, unit = unit, kernel = kernel
   )
 }
@@ -109,11 +109,23 @@ bind_function <- function(x, kernel, weights, scale, target_rows = seq_len(NROW(
   sample <- spread_rows(rows, if (rows > stored_function_rows) 200L else rows)
   bound <- bind_gram(block(sample, sample), kernel, "The result of `f`")
   if (length(sample) < rows) {
-    bound$rows <- rows
+    bound$family <- "callback"
+    bound$rows <- bound$stored_rows <- rows
     bound$stored <- NULL
-    bound$callback <- function(a, b) (block(a, b) - bound$offset) * bound$gain
+    bound$callback <- function(a, b) check_range((block(a, b) - bound$offset) * bound$gain)
   }
   bound
+}
+
+# Sums of the values must stay finite.
+check_range <- function(values) {
+  if (max(abs(values)) > 1e280) {
+    abort(c(
+      "The values of {.arg f} differ in size by more than double precision can hold.",
+      i = "Rescale the kernel or the data."
+    ), "range")
+  }
+  values
 }
 
 function_block <- function(f, a, b) {
@@ -165,7 +177,7 @@ join_objects <- function(x, target, args) {
 }
 
 # Which rows of a Gram matrix or of distances `x` stands for: their numbers, or those rows.
-stored_rows <- function(x, target) {
+rows_in_lookup <- function(x, target) {
   rows <- count_rows(target)
   if (length(dim(x)) == 2L && ncol(x) == rows && nrow(x) > 0L) {
     x <- apply(as.matrix(x), 1L, find_row, as.matrix(target))

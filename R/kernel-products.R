@@ -25,12 +25,7 @@ weighted_mean <- function(values, weights) {
 
 # Nanoseconds on one thread for one exact kernel value, roughly. Plans count work in this unit.
 pair_work <- function(bound) {
-  if (is.null(bound$values)) {
-    return(if (is.null(bound$stored)) 20 else 3)
-  }
-  radial <- bound$family <= families[["matern"]]
-  profile <- if (bound$family == families[["energy"]]) 0.45 else 1.3
-  profile + nrow(bound$values) * (if (radial) 0.045 else 0.25)
+  trait(bound$family, "work") + trait(bound$family, "work_per_dim") * NROW(bound$values)
 }
 
 self_product_work <- function(bound) bound$rows^2 / 2 * pair_work(bound)

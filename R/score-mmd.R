@@ -31,7 +31,7 @@ exact_score <- function(bound, measure, target) {
 # Unbiased estimates for several measures. They share their random draws, so their differences are
 # more precise than they are.
 estimated_scores <- function(bound, measures, target, batches, seed) {
-  draws <- if (bound$family <= families[["matern"]]) {
+  draws <- if (trait(bound$family, "features")) {
     .Call(C_estimates, bound, c(list(target), measures), batches, seed, context())
   } else {
     vapply(measures, witness_draws, numeric(256 * batches), bound, target, 256 * batches)

@@ -40,7 +40,13 @@ run_engine <- function(bound, request, method = "prox", effort = 1, control = mm
   embedded <- seconds_now() - started
   found <- if (sum(asked$seats) > 0) {
     seed <- if (method == "greedy") 0L else seed
-    .Call(C_select_rows, bound, asked, plan, seed, context())
+    ranged <- in_range(bound)
+    scaled <- asked
+    scaled$embedding <- if (plan$direct) asked$embedding * (bound$unit / ranged$unit)
+    .Call(C_select_rows, ranged, scaled, plan, seed, context()) %||% abort(c(
+      "The search found no row to pick, as the kernel's values are too large to compare.",
+      i = "Rescale the kernel, the weights or the data."
+    ), "range")
   } else {
     list(rows = matrix(0L, 0L, 1L), seconds = 0)
   }

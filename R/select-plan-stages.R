@@ -19,13 +19,13 @@ plan_search <- function(plan, costs, bound, method, control) {
     plan$path <- plan_path(bound, method, control)
     plan$stages$path <- plan_path_stage(plan$path, plan$seat_budget, scan, costs)
   }
-  smooth <- bound$family %in% families[c("gaussian", "imq")]
+  smooth <- trait(bound$family, "smooth")
   plan$stages <- c(plan$stages, plan_post_treatment(plan$seat_budget, scan, costs, smooth))
   plan
 }
 
 plan_path <- function(bound, method, control) {
-  if (method == "stochastic" && bound$family > families[["matern"]]) {
+  if (method == "stochastic" && !trait(bound$family, "features")) {
     abort(c(
       "{.arg method} cannot be {.val stochastic} here, as this kernel has no random features.",
       i = "Use {.val prox}, or the energy, Gaussian, IMQ or Matern kernel on a table."

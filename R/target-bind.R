@@ -96,6 +96,6 @@ sample_size <- function(target, kernel, wanted, effort = 1) {
     return(stored_function_rows)
   }
   family <- if (is.null(kernel$factors)) kernel$name else "product"
-  work <- pair_work(list(family = families[[family]], values = cbind(target$names)))
+  work <- pair_work(list(family = family, values = cbind(target$names)))
   power_of_two(min(wanted * (1 + (target$kind == "sampler")), sqrt(2e9 * max(effort, 0.1) / work)))
 }

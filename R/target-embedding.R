@@ -17,7 +17,7 @@ with_values <- function(bound, values) {
 
 # Equal weights on the rows of a bound kernel.
 sample_law <- function(bound) {
-  product <- bound$family == families[["product"]]
+  product <- bound$family == "product"
   list(
     embed = function(points, slope = FALSE) .Call(C_point_gradient, bound, points, context()),
     work = bound$rows * (2 * pair_work(bound) + if (product) nrow(bound$values) else 0.5)
@@ -114,7 +114,7 @@ energy_mixture <- function(size, reach) {
 
 # The law of a shape under the Gaussian or the energy kernel of `bound`.
 shape_law <- function(shape, bound) {
-  mixture <- if (bound$family == families[["energy"]]) {
+  mixture <- if (bound$family == "energy") {
     energy_mixture(shape$size, sqrt(max(colSums(bound$values^2))))
   } else {
     list(t = bound$parameters[1]^2 / 2, weights = 1, profile = exp)

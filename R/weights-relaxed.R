@@ -18,7 +18,7 @@ new_relaxed <- function(bound, weights, solver, control) {
     relaxed <- exact_relaxed(bound, embedding, weighted_mean(embedding, weights))
     return(c(relaxed, list(weights = weights)))
   }
-  if (bound$family > families[["matern"]]) {
+  if (!trait(bound$family, "features")) {
     abort(c(
       "The stochastic solver needs random features, which this kernel does not have.",
       i = "Use the energy, Gaussian, IMQ or Matern kernel on a table, or another {.arg solver}."

@@ -91,37 +91,62 @@ static void lookup_in_r(const void *source, const int *a, size_t a_count, const 
   UNPROTECT(4);
 }
 
-static void set_lookup(runtime *rt, SEXP space, kernel *k) {
-  SEXP stored = field(space, "stored");
-  if (Rf_isNull(stored)) {
+static void set_lookup(runtime *rt, SEXP bound, kernel *k) {
+  if (k->family == KERNEL_CALLBACK) {
     SEXP *const callback = ALLOCATE(rt, SEXP, 1);
-    *callback = field(space, "callback");
+    *callback = field(bound, "callback");
     k->lookup = lookup_in_r;
     k->source = callback;
     rt->threads = 1;
     return;
   }
-  const bool square = Rf_isMatrix(stored);
+  const size_t rows = count_field(bound, "stored_rows");
+  const bool square = Rf_isMatrix(field(bound, "stored"));
   stored_kernel *const source = ALLOCATE(rt, stored_kernel, 1);
-  *source =
-      (stored_kernel){as_doubles(stored, square ? k->rows * k->rows : k->rows * (k->rows - 1) / 2),
-                      k->rows, number_field(space, "offset"), number_field(space, "gain")};
+  *source = (stored_kernel){
+      as_doubles(field(bound, "stored"), square ? rows * rows : rows * (rows - 1) / 2), rows,
+      number_field(bound, "offset"), number_field(bound, "gain")};
   k->lookup = square ? lookup_square : lookup_triangle;
   k->source = source;
 }
 
-kernel as_kernel(runtime *rt, SEXP space) {
-  kernel k = {.family = (kernel_family)count_field(space, "family"),
-              .rows = count_field(space, "rows")};
-  if (k.family == KERNEL_LOOKUP) {
-    set_lookup(rt, space, &k);
+const int *as_rows(const runtime *rt, SEXP rows, size_t limit) {
+  if (Rf_isNull(rows)) {
+    return NULL;
+  }
+  const int *const from_one = INTEGER_RO(rows);
+  int *const from_zero = ALLOCATE(rt, int, (size_t)XLENGTH(rows));
+  for (R_xlen_t i = 0; i < XLENGTH(rows); i++) {
+    if (from_one[i] < 1 || (size_t)from_one[i] > limit) {
+      Rf_error("Internal error: a row number is out of range.");
+    }
+    from_zero[i] = from_one[i] - 1;
+  }
+  return from_zero;
+}
+
+kernel_family as_family(SEXP name) {
+  size_t family = 0;
+  while (family < KERNEL_FAMILIES && strcmp(CHAR(Rf_asChar(name)), FAMILIES[family].name) != 0) {
+    family++;
+  }
+  return (kernel_family)family;
+}
+
+kernel as_kernel(runtime *rt, SEXP bound) {
+  kernel k = {.family = as_family(field(bound, "family")), .x.count = count_field(bound, "rows")};
+  SEXP values = field(bound, "values");
+  if (Rf_isNull(values)) {
+    k.x.index = as_rows(rt, field(bound, "index"), count_field(bound, "stored_rows"));
+    set_lookup(rt, bound, &k);
     return k;
   }
-  k.dims = (size_t)Rf_nrows(field(space, "values"));
-  k.points = as_doubles(field(space, "values"), k.dims * k.rows);
-  k.coded = (size_t)Rf_xlength(field(space, "mismatch"));
-  k.mismatch = as_doubles(field(space, "mismatch"), k.coded);
-  k.parameters = as_doubles(field(space, "parameters"), k.family == KERNEL_PRODUCT ? 5 : 2);
+  k.x.index = as_rows(rt, field(bound, "index"), (size_t)Rf_ncols(values));
+  k.x.dims = (size_t)Rf_nrows(values);
+  k.x.values = as_doubles(values, k.x.dims * (k.x.index ? (size_t)Rf_ncols(values) : k.x.count));
+  k.x.coded = (size_t)Rf_xlength(field(bound, "mismatch"));
+  k.x.mismatch = as_doubles(field(bound, "mismatch"), k.x.coded);
+  k.parameters = as_doubles(field(bound, "parameters"), k.family == KERNEL_PRODUCT ? 5 : 2);
   return k;
 }
 
@@ -130,16 +155,8 @@ rng as_stream(SEXP seed) {
 }
 
 measure as_measure(const runtime *rt, const kernel *k, SEXP rows, SEXP weights) {
-  const size_t count = Rf_isNull(rows) ? k->rows : (size_t)Rf_xlength(rows);
-  int *const from_zero = Rf_isNull(rows) ? NULL : ALLOCATE(rt, int, count);
-  for (size_t i = 0; from_zero && i < count; i++) {
-    const int row = INTEGER_ELT(rows, (R_xlen_t)i);
-    if (row < 1 || (size_t)row > k->rows) {
-      Rf_error("Internal error: a row number is out of range.");
-    }
-    from_zero[i] = row - 1;
-  }
-  return (measure){from_zero, as_doubles(weights, count), count,
+  const size_t count = Rf_isNull(rows) ? k->x.count : (size_t)Rf_xlength(rows);
+  return (measure){as_rows(rt, rows, k->x.count), as_doubles(weights, count), count,
                    Rf_isNull(weights) ? fraction(1, max_size(1, count)) : 1};
 }
 

@@ -17,7 +17,11 @@ const double *as_doubles(SEXP vector, size_t length);
 /* `context` has the thread count and a progress function or NULL. */
 runtime as_runtime(SEXP context);
 /* It keeps a kernel that calls R on one thread. */
-kernel as_kernel(runtime *rt, SEXP space);
+kernel as_kernel(runtime *rt, SEXP bound);
+/* KERNEL_FAMILIES if there is none of that name. */
+kernel_family as_family(SEXP name);
+/* Row numbers from 0, or NULL for NULL. */
+const int *as_rows(const runtime *rt, SEXP rows, size_t limit);
 rng as_stream(SEXP seed);
 
 /* NULL `rows` stands for all rows, and NULL `weights` for equal weights that sum to 1. */

@@ -4,11 +4,12 @@
 #include "kernel/point_gradient.h"
 
 /* `holders` has a column for each coordinate, and counts runs from 0. */
-static SEXP anneal_columns(SEXP space, SEXP plan, SEXP holders, SEXP seed, SEXP context) {
+static SEXP anneal_columns(SEXP bound, SEXP plan, SEXP holders, SEXP seed, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const latin_problem problem = {.k = &k,
-                                 .embedding = as_doubles(field(plan, "embedding"), k.dims * k.rows),
+                                 .embedding =
+                                     as_doubles(field(plan, "embedding"), k.x.dims * k.x.count),
                                  .energy = number_field(plan, "energy"),
                                  .movable = (size_t)Rf_nrows(holders),
                                  .rounds = count_field(plan, "rounds"),
@@ -22,15 +23,15 @@ static SEXP anneal_columns(SEXP space, SEXP plan, SEXP holders, SEXP seed, SEXP 
   return out;
 }
 
-static SEXP point_gradient(SEXP space, SEXP points, SEXP context) {
+static SEXP point_gradient(SEXP bound, SEXP points, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const size_t count = (size_t)Rf_ncols(points);
   const char *names[] = {"value", "gradient", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   SET_VECTOR_ELT(out, 0, new_zeros(count));
-  SET_VECTOR_ELT(out, 1, new_zeros(count * k.dims));
-  embedding_gradient(&rt, &k, as_doubles(points, count * k.dims), count, REAL(VECTOR_ELT(out, 0)),
+  SET_VECTOR_ELT(out, 1, new_zeros(count * k.x.dims));
+  embedding_gradient(&rt, &k, as_doubles(points, count * k.x.dims), count, REAL(VECTOR_ELT(out, 0)),
                      REAL(VECTOR_ELT(out, 1)));
   UNPROTECT(1);
   return out;

@@ -22,9 +22,9 @@ static grouping as_grouping(const runtime *rt, const kernel *k, SEXP groups) {
 }
 
 /* A column for each group of `across`, and a row for each of `down`, or of `across` if NULL. */
-static SEXP group_gram(SEXP space, SEXP across, SEXP down, SEXP context) {
+static SEXP group_gram(SEXP bound, SEXP across, SEXP down, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const grouping a = as_grouping(&rt, &k, across);
   const grouping b = Rf_isNull(down) ? a : as_grouping(&rt, &k, down);
   SEXP out = PROTECT(Rf_allocMatrix(REALSXP, (int)b.count, (int)a.count));

@@ -1,9 +1,8 @@
 #include "r_calls.h"
+#include <R_ext/RS.h>
 #include "simd/simd.h"
 
 #include <R_ext/Visibility.h>
-
-enum { MAX_CALLS = 64 };
 
 attribute_visible void R_init_mmdquant(DllInfo *dll);
 
@@ -12,14 +11,17 @@ void R_init_mmdquant(DllInfo *dll) {
       column_calls, group_calls,    product_calls, shard_calls,
       solver_calls, quantize_calls, design_calls,
   };
-  R_CallMethodDef all[MAX_CALLS + 1] = {CALL_END};
+  R_CallMethodDef *all = NULL;
   size_t count = 0;
   for (size_t t = 0; t < sizeof tables / sizeof tables[0]; t++) {
-    for (const R_CallMethodDef *call = tables[t]; call->name && count < MAX_CALLS; call++) {
-      all[count++] = *call;
+    for (const R_CallMethodDef *call = tables[t]; call->name; call++) {
+      all = R_Realloc(all, count + 2, R_CallMethodDef);
+      all[count++] = call[0];
+      all[count] = call[1]; /* the last of these is CALL_END */
     }
   }
   R_registerRoutines(dll, NULL, all, NULL, NULL);
+  R_Free(all);
   R_useDynamicSymbols(dll, FALSE);
   R_forceSymbols(dll, TRUE);
   runtime_init();

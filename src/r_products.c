@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-static SEXP gram(SEXP space, SEXP rows, SEXP columns, SEXP context) {
+static SEXP gram(SEXP bound, SEXP rows, SEXP columns, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const panel down = as_panel(&rt, &k, rows);
   const panel across = as_panel(&rt, &k, columns);
   SEXP out = PROTECT(Rf_allocMatrix(REALSXP, (int)down.count, (int)across.count));
@@ -15,9 +15,9 @@ static SEXP gram(SEXP space, SEXP rows, SEXP columns, SEXP context) {
   return out;
 }
 
-static SEXP diagonal(SEXP space, SEXP rows, SEXP context) {
+static SEXP diagonal(SEXP bound, SEXP rows, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const panel at = as_panel(&rt, &k, rows);
   panel tile = panel_create(&rt, &k, BLOCK_ROWS, F64);
   SEXP out = PROTECT(new_zeros(at.count));
@@ -26,9 +26,9 @@ static SEXP diagonal(SEXP space, SEXP rows, SEXP context) {
   return out;
 }
 
-static SEXP product(SEXP space, SEXP rows, SEXP weights, SEXP at_rows, SEXP context) {
+static SEXP product(SEXP bound, SEXP rows, SEXP weights, SEXP at_rows, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const measure m = as_measure(&rt, &k, rows, weights);
   const panel at = as_panel(&rt, &k, at_rows);
   SEXP out = PROTECT(new_zeros(at.count));
@@ -37,9 +37,9 @@ static SEXP product(SEXP space, SEXP rows, SEXP weights, SEXP at_rows, SEXP cont
   return out;
 }
 
-static SEXP self_product(SEXP space, SEXP rows, SEXP weights, SEXP context) {
+static SEXP self_product(SEXP bound, SEXP rows, SEXP weights, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const measure m = as_measure(&rt, &k, rows, weights);
   const panel at = as_panel(&rt, &k, rows);
   double *const each = ALLOCATE(&rt, double, m.count);
@@ -55,9 +55,9 @@ static SEXP self_product(SEXP space, SEXP rows, SEXP weights, SEXP context) {
 
 /* Independent estimates, one a row, of the squared MMD from the first of `measures` to each of the
  * others. A measure is a list of `rows` and `weights`. */
-static SEXP estimates(SEXP space, SEXP measures, SEXP batches, SEXP seed, SEXP context) {
+static SEXP estimates(SEXP bound, SEXP measures, SEXP batches, SEXP seed, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const size_t count = (size_t)Rf_xlength(measures);
   const size_t rounds = (size_t)Rf_asInteger(batches);
   measure *const m = ALLOCATE(&rt, measure, count);
@@ -67,7 +67,7 @@ static SEXP estimates(SEXP space, SEXP measures, SEXP batches, SEXP seed, SEXP c
   }
   m[0].scale = -m[0].scale;
   rng stream = as_stream(seed);
-  features basis = features_create(&rt, &k, k.rows, true);
+  features basis = features_create(&rt, &k, k.x.count, true);
   const size_t size = features_sketch_size(&basis);
   double *const target = ALLOCATE(&rt, double, size);
   double *const sketch = ALLOCATE(&rt, double, size);
@@ -83,6 +83,19 @@ static SEXP estimates(SEXP space, SEXP measures, SEXP batches, SEXP seed, SEXP c
     }
   }
   UNPROTECT(1);
+  return out;
+}
+
+/* NULL if no family has that name. */
+static SEXP family_traits_of(SEXP name) {
+  if (as_family(name) == KERNEL_FAMILIES) {
+    return R_NilValue;
+  }
+  const family_traits t = FAMILIES[as_family(name)];
+  const double values[] = {t.radial, t.smooth, t.features != NO_FEATURES, t.work, t.work_per_dim};
+  const char *names[] = {"radial", "smooth", "features", "work", "work_per_dim", ""};
+  SEXP out = Rf_mkNamed(REALSXP, names);
+  memcpy(REAL(out), values, sizeof values);
   return out;
 }
 
@@ -116,7 +129,7 @@ static SEXP sin_cos(SEXP turns) {
   return out;
 }
 
-const R_CallMethodDef product_calls[] = {CALL_ENTRY(gram, 4),      CALL_ENTRY(diagonal, 3),
-                                         CALL_ENTRY(product, 5),   CALL_ENTRY(self_product, 4),
-                                         CALL_ENTRY(estimates, 5), CALL_ENTRY(instruction_sets, 1),
-                                         CALL_ENTRY(sin_cos, 1),   CALL_END};
+const R_CallMethodDef product_calls[] = {
+    CALL_ENTRY(gram, 4),         CALL_ENTRY(diagonal, 3),         CALL_ENTRY(product, 5),
+    CALL_ENTRY(self_product, 4), CALL_ENTRY(estimates, 5),        CALL_ENTRY(instruction_sets, 1),
+    CALL_ENTRY(sin_cos, 1),      CALL_ENTRY(family_traits_of, 1), CALL_END};

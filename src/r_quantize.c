@@ -11,12 +11,12 @@ static request as_request(const runtime *rt, const kernel *k, SEXP asked, size_t
     *all_seats += seats[stratum];
   }
   return (request){.k = k,
-                   .weights = as_doubles(field(asked, "weights"), k->rows),
+                   .weights = as_doubles(field(asked, "weights"), k->x.count),
                    .roles = Rf_isNull(roles) ? NULL : INTEGER_RO(roles),
                    .strata = count,
                    .seats = seats,
                    .n = count_field(asked, "n"),
-                   .embedding = as_doubles(field(asked, "embedding"), k->rows)};
+                   .embedding = as_doubles(field(asked, "embedding"), k->x.count)};
 }
 
 static path_plan as_path_plan(SEXP path) {
@@ -59,9 +59,9 @@ static quantize_plan as_plan(SEXP plan) {
 }
 
 /* Returns the rows on the seats after each stage, a column a stage. */
-static SEXP select_rows(SEXP space, SEXP asked, SEXP plan, SEXP seed, SEXP context) {
+static SEXP select_rows(SEXP bound, SEXP asked, SEXP plan, SEXP seed, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   size_t seats = 0;
   const request r = as_request(&rt, &k, asked, &seats);
   const quantize_plan p = as_plan(plan);
@@ -71,7 +71,7 @@ static SEXP select_rows(SEXP space, SEXP asked, SEXP plan, SEXP seed, SEXP conte
   int *const rows =
       INTEGER(SET_VECTOR_ELT(out, 0, Rf_allocMatrix(INTSXP, (int)seats, (int)stages)));
   double *const seconds = REAL(SET_VECTOR_ELT(out, 1, new_zeros(stages)));
-  search_result result;
+  search_result result = {.failed = false};
   for (size_t stage = 0; stage < stages; stage++) {
     result.rows[stage] = rows + stage * seats;
   }
@@ -83,7 +83,7 @@ static SEXP select_rows(SEXP space, SEXP asked, SEXP plan, SEXP seed, SEXP conte
     seconds[stage] = result.seconds[stage];
   }
   UNPROTECT(1);
-  return out;
+  return result.failed ? R_NilValue : out;
 }
 
 const R_CallMethodDef quantize_calls[] = {CALL_ENTRY(select_rows, 5), CALL_END};

@@ -1,17 +1,17 @@
 /* Entry points for sketches that add up over shards. Every process draws the same features from
- * one seed and one `frame`: a space whose rows reach as far out, and to as high a level, as any
+ * one seed and one `frame`: a bound whose rows reach as far out, and to as high a level, as any
  * shard's. */
 #include "r_convert.h"
 #include "kernel/random_features.h"
 
 #include <stdint.h>
 
-/* The sketches of the weighted rows of `space`, one batch of features after another. */
-static SEXP sketch_rows(SEXP frame, SEXP space, SEXP weights, SEXP batches, SEXP seed,
+/* The sketches of the weighted rows of `bound`, one batch of features after another. */
+static SEXP sketch_rows(SEXP frame, SEXP bound, SEXP weights, SEXP batches, SEXP seed,
                         SEXP context) {
   runtime rt = as_runtime(context);
   const kernel extent = as_kernel(&rt, frame);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const measure m = as_measure(&rt, &k, R_NilValue, weights);
   const size_t rounds = (size_t)Rf_asInteger(batches);
   rng stream = as_stream(seed);

@@ -31,7 +31,7 @@ static SEXP prox(SEXP values, SEXP lambda, SEXP cap, SEXP context) {
 /* With `features` the slope is Algorithm 2's, around the `target` weights. Otherwise it is exact,
  * from the `embedding`, and from the `gram` matrix if there is one. */
 static gradient as_gradient(const runtime *rt, const kernel *k, SEXP relaxed) {
-  const size_t size = k->rows;
+  const size_t size = k->x.count;
   if (!Rf_isNull(field(relaxed, "features"))) {
     const features basis = features_create(rt, k, size, false);
     stochastic_state *const s = ALLOCATE(rt, stochastic_state, 1);
@@ -52,19 +52,19 @@ static gradient as_gradient(const runtime *rt, const kernel *k, SEXP relaxed) {
   return matrix_free_gradient(s);
 }
 
-static SEXP weight_gradient(SEXP space, SEXP relaxed, SEXP weights, SEXP context) {
+static SEXP weight_gradient(SEXP bound, SEXP relaxed, SEXP weights, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const gradient g = as_gradient(&rt, &k, relaxed);
-  SEXP out = PROTECT(new_zeros(k.rows));
-  g.compute(&rt, g.state, as_doubles(weights, k.rows), REAL(out));
+  SEXP out = PROTECT(new_zeros(k.x.count));
+  g.compute(&rt, g.state, as_doubles(weights, k.x.count), REAL(out));
   UNPROTECT(1);
   return out;
 }
 
 static descent_problem as_problem(const runtime *rt, const kernel *k, SEXP relaxed, SEXP settings) {
   return (descent_problem){.slope = as_gradient(rt, k, relaxed),
-                           .set = {k->rows, number_field(settings, "cap"), 1},
+                           .set = {k->x.count, number_field(settings, "cap"), 1},
                            .lambda1 = number_field(settings, "lambda1"),
                            .lambda2 = number_field(settings, "lambda2"),
                            .max_iterations = count_field(settings, "max_iter"),
@@ -83,12 +83,12 @@ static SEXP new_solution(SEXP weights, descent_report report, double lambda1, bo
   return out;
 }
 
-static SEXP descent(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
+static SEXP descent(SEXP bound, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
-  descent_workspace work = descent_create(&rt, k.rows);
-  SEXP weights = PROTECT(copy_of(start, k.rows));
+  descent_workspace work = descent_create(&rt, k.x.count);
+  SEXP weights = PROTECT(copy_of(start, k.x.count));
   const descent_report report =
       (problem.slope.embedding ? descend : descend_stochastic)(&rt, &problem, &work, REAL(weights));
   SEXP out = new_solution(weights, report, problem.lambda1, false);
@@ -96,34 +96,34 @@ static SEXP descent(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP co
   return out;
 }
 
-static SEXP newton(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
+static SEXP newton(SEXP bound, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
-  newton_workspace work = newton_create(&rt, k.rows, 0);
-  SEXP weights = PROTECT(copy_of(start, k.rows));
+  newton_workspace work = newton_create(&rt, k.x.count, 0);
+  SEXP weights = PROTECT(copy_of(start, k.x.count));
   const descent_report report = descend_newton(&rt, &problem, &work, REAL(weights));
   SEXP out = new_solution(weights, report, problem.lambda1, false);
   UNPROTECT(1);
   return out;
 }
 
-static SEXP ties(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
+static SEXP ties(SEXP bound, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
-  SEXP weights = PROTECT(copy_of(start, k.rows));
+  SEXP weights = PROTECT(copy_of(start, k.x.count));
   guess_ties(&rt, &problem, REAL(weights));
   UNPROTECT(1);
   return weights;
 }
 
 /* The solution just past the next event, or NULL at the end of the path. */
-static SEXP next_event(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
+static SEXP next_event(SEXP bound, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
-  SEXP weights = PROTECT(copy_of(start, k.rows));
+  SEXP weights = PROTECT(copy_of(start, k.x.count));
   const event next = pass_event(&rt, &problem, REAL(weights));
   SEXP out =
       next.found ? new_solution(weights, next.report, next.lambda1, next.jumped) : R_NilValue;
@@ -131,9 +131,9 @@ static SEXP next_event(SEXP space, SEXP relaxed, SEXP settings, SEXP start, SEXP
   return out;
 }
 
-static SEXP convex(SEXP space, SEXP relaxed, SEXP settings, SEXP context) {
+static SEXP convex(SEXP bound, SEXP relaxed, SEXP settings, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, space);
+  const kernel k = as_kernel(&rt, bound);
   const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
   return Rf_ScalarLogical(is_convex(&rt, &problem));
 }

@@ -43,7 +43,7 @@ typedef enum { BY_CANDIDATES, BY_MASS } sizing;
 /* Mass is in seats, less those that fixed rows already fill. */
 static double size_of(const request *r, sizing by, const ranked *items, size_t count) {
   if (!r->roles && (by == BY_CANDIDATES || !r->weights)) {
-    return (double)count * (by == BY_MASS ? fraction(r->n, r->k->rows) : 1);
+    return (double)count * (by == BY_MASS ? fraction(r->n, r->k->x.count) : 1);
   }
   double sum = 0;
   for (size_t i = 0; i < count; i++) {
@@ -241,29 +241,29 @@ static partition whole_table(const runtime *rt, const request *r, ranked *items)
       p.seats[seat] = (int)stratum;
     }
   }
-  for (size_t row = 0; row < r->k->rows; row++) {
+  for (size_t row = 0; row < r->k->x.count; row++) {
     items[row] = row;
   }
   p.blocks[0] =
-      (block){0, r->k->rows, 0, seats, (size_t)size_of(r, BY_CANDIDATES, items, r->k->rows)};
+      (block){0, r->k->x.count, 0, seats, (size_t)size_of(r, BY_CANDIDATES, items, r->k->x.count)};
   return p;
 }
 
 static level level_create(const runtime *rt, const request *r, size_t limit) {
   const level l = {.r = r,
                    .limit = limit,
-                   .items = ALLOCATE(rt, ranked, r->k->rows),
+                   .items = ALLOCATE(rt, ranked, r->k->x.count),
                    .directions = ALLOCATE(rt, direction, rt->threads),
                    .tallies = ZEROS(rt, tally, rt->threads * r->strata)};
-  for (size_t thread = 0; r->k->rows > limit && thread < rt->threads; thread++) {
-    l.directions[thread] = direction_create(rt, r->k);
+  for (size_t thread = 0; r->k->x.count > limit && thread < rt->threads; thread++) {
+    l.directions[thread] = direction_create(rt, &r->k->x);
   }
   return l;
 }
 
 /* Leaves the order of the rows in the level's items. */
 static partition split_by_levels(const runtime *rt, level l, rng stream) {
-  const size_t rows = l.r->k->rows;
+  const size_t rows = l.r->k->x.count;
   partition p = whole_table(rt, l.r, l.items);
   l.seats = p.seats;
   l.spare_seats = ALLOCATE(rt, int, p.blocks[0].seat_to);
@@ -295,7 +295,7 @@ static int *strip_ranks(ranked *items, size_t count) {
 partition partition_rows(const runtime *rt, const request *r, size_t limit, rng stream) {
   const level l = level_create(rt, r, limit);
   partition p = split_by_levels(rt, l, stream);
-  p.rows = strip_ranks(l.items, r->k->rows);
+  p.rows = strip_ranks(l.items, r->k->x.count);
   return p;
 }
 
@@ -313,5 +313,5 @@ const int *order_rows(const runtime *rt, const kernel *k, size_t leaf, rng strea
     l.parents = p.blocks + done;
     parallel_for(rt, tasks, 50 * (double)(tasks * coarse.limit), order_parent, &l);
   }
-  return strip_ranks(l.items, k->rows);
+  return strip_ranks(l.items, k->x.count);
 }

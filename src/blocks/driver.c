@@ -11,6 +11,7 @@ typedef struct {
   search_workspace search;
   double *target, *potential; /* at the landmarks */
   double seconds[MAX_STAGES];
+  bool failed;
 } worker;
 
 /* A lane is a run of neighbouring blocks, with the error that those solved so far have left. */
@@ -59,7 +60,7 @@ static void solve_block(const runtime *rt, const job *j, size_t index, worker *w
   const size_t stages = j->plan->search.stages;
   const double started = runtime_seconds();
   rng stream = rng_child(j->stream, index);
-  search_result found = {{NULL}, {0}};
+  search_result found = {{NULL}, {0}, false};
   for (size_t stage = 0; stage < stages; stage++) {
     found.rows[stage] = j->result->rows[stage] + b->seat_from;
   }
@@ -70,6 +71,7 @@ static void solve_block(const runtime *rt, const job *j, size_t index, worker *w
   w->seconds[0] += runtime_seconds() - started;
   if (b->seat_to > b->seat_from) {
     search(rt, &w->block.problem, &w->search, &stream, &found);
+    w->failed |= found.failed;
   }
   if (j->plan->landmarks > 0) {
     pass_carry(rt, j, w, found.rows[stages - 1], c);
@@ -129,12 +131,13 @@ static void create_workers(const runtime *rt, job *j, size_t count) {
 }
 
 static measure target_of(const request *r, double scale) {
-  return (measure){NULL, r->weights, r->k->rows, r->weights ? scale : scale / (double)r->k->rows};
+  return (measure){NULL, r->weights, r->k->x.count,
+                   r->weights ? scale : scale / (double)r->k->x.count};
 }
 
 /* Landmarks are spread along the partition's order. The lanes share the presample's own error. */
 static void start_far_field(const runtime *rt, job *j, const request *table, const int *sampled) {
-  const size_t count = min_size(j->plan->landmarks, j->r->k->rows);
+  const size_t count = min_size(j->plan->landmarks, j->r->k->x.count);
   j->carries = ALLOCATE(rt, carry, j->lanes);
   for (size_t lane = 0; lane < j->lanes; lane++) {
     j->carries[lane] = (carry){ZEROS(rt, double, count), 0};
@@ -144,7 +147,7 @@ static void start_far_field(const runtime *rt, job *j, const request *table, con
   }
   int *const landmarks = ALLOCATE(rt, int, count);
   for (size_t i = 0; i < count; i++) {
-    landmarks[i] = j->parts.rows[(2 * i + 1) * j->r->k->rows / (2 * count)];
+    landmarks[i] = j->parts.rows[(2 * i + 1) * j->r->k->x.count / (2 * count)];
   }
   j->far = far_field_create(rt, j->r->k, landmarks, count);
   if (sampled) {
@@ -178,6 +181,7 @@ void quantize(const runtime *rt, const request *r, const quantize_plan *plan, rn
   for (size_t stage = 0; stage < plan->search.stages; stage++) {
     result->seconds[stage] = 0;
     for (size_t i = 0; i < workers; i++) {
+      result->failed |= j.workers[i].failed;
       result->seconds[stage] += j.workers[i].seconds[stage];
     }
     busy += result->seconds[stage];

@@ -2,37 +2,37 @@
 #ifndef MMDQUANT_DIRECTION_H
 #define MMDQUANT_DIRECTION_H
 
-#include "kernel/kernel.h"
+#include "data/points.h"
 #include "base/rng.h"
 
 /* Levels share LEVEL_BUCKETS coordinates, in a way that changes from one direction to the next. */
 enum { DIRECTION_SAMPLE = 128, LEVEL_BUCKETS = 16 };
 
 typedef struct {
-  const kernel *k;
-  size_t space, salt;
+  const point_set *x;
+  size_t n_dims, salt;
   double *along, *sample, *scratch;
   double centre;
 } direction;
 
-direction direction_create(const runtime *rt, const kernel *k);
+direction direction_create(const runtime *rt, const point_set *x);
 /* `count` is at most DIRECTION_SAMPLE. */
 void direction_fit(direction *d, const int *rows, size_t count, rng *stream);
 
 static inline size_t level_bucket(const direction *d, size_t coded, double code) {
   const size_t level = (size_t)(int)code;
   const size_t bucket = (level + (level / LEVEL_BUCKETS * d->salt >> 16U)) % LEVEL_BUCKETS;
-  return d->k->dims - d->k->coded + coded * LEVEL_BUCKETS + bucket;
+  return numeric_dims(d->x) + coded * LEVEL_BUCKETS + bucket;
 }
 
 static inline double direction_project(const direction *d, int row) {
-  const double *const point = kernel_point(d->k, row);
-  const size_t numeric = d->k->dims - d->k->coded;
+  const double *const point = point_at(d->x, row);
+  const size_t numeric = numeric_dims(d->x);
   double sum = -d->centre;
   for (size_t i = 0; i < numeric; i++) {
     sum += point[i] * d->along[i];
   }
-  for (size_t c = 0; c < d->k->coded; c++) {
+  for (size_t c = 0; c < d->x->coded; c++) {
     sum += d->along[level_bucket(d, c, point[numeric + c])];
   }
   return sum;

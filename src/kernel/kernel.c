@@ -1,38 +1,50 @@
 #include "kernel/kernel.h"
 
-#include "simd/simd.h"
+#include <math.h>
 
 panel panel_create(const runtime *rt, const kernel *k, size_t capacity, precision kind) {
   const size_t slots = whole_tiles(capacity);
   return (panel){.rows = ALLOCATE(rt, int, slots),
-                 .f64 = kind == F64 ? ALLOCATE(rt, double, slots * k->dims) : NULL,
-                 .f32 = kind == F32 ? ALLOCATE(rt, float, slots * k->dims) : NULL};
+                 .origin = ALLOCATE(rt, double, k->x.dims),
+                 .f64 = kind == F64 ? ALLOCATE(rt, double, slots * k->x.dims) : NULL,
+                 .f32 = kind == F32 ? ALLOCATE(rt, float, slots * k->x.dims) : NULL};
 }
 
 static size_t packed_at(const kernel *k, size_t slot) {
-  return slot / TILE * TILE * k->dims + slot % TILE;
+  return slot / TILE * TILE * k->x.dims + slot % TILE;
+}
+
+static double median_of_three(double a, double b, double c) {
+  return fmax(fmin(a, b), fmin(fmax(a, b), c));
 }
 
 static void fill_slots(panel *p, const kernel *k, const int *rows, size_t from, size_t to) {
+  const size_t dims = k->x.dims;
   for (size_t slot = from; slot < to; slot++) {
     const size_t source = min_size(slot, p->count - 1);
     p->rows[slot] = rows ? rows[source] : (int)source;
   }
-  if (k->dims == 0 || to == 0) {
+  for (size_t slot = from; p->f64 && dims > 0 && slot < to; slot++) {
+    const double *const point = kernel_point(k, p->rows[slot]);
+    for (size_t d = 0; d < dims; d++) {
+      p->f64[packed_at(k, slot) + d * TILE] = point[d];
+    }
+  }
+  if (!p->f32 || to == 0) {
     return;
   }
-  /* Radial kernels ignore the origin, and one among the points spares single precision's digits. */
-  const size_t shifted = kernel_is_radial(k) ? k->dims - k->coded : 0;
-  const double *const origin = kernel_point(k, p->rows[0]);
-  for (size_t slot = from; slot < to; slot++) {
+  /* Radial kernels ignore the origin. One among the points, and not an outlier, spares digits. */
+  const size_t shifted = kernel_is_radial(k) ? numeric_dims(&k->x) : 0;
+  for (size_t d = 0; d < dims; d++) {
+    p->origin[d] = d >= shifted ? 0
+                                : median_of_three(kernel_point(k, p->rows[0])[d],
+                                                  kernel_point(k, p->rows[p->count / 2])[d],
+                                                  kernel_point(k, p->rows[p->count - 1])[d]);
+  }
+  for (size_t slot = from; dims > 0 && slot < to; slot++) {
     const double *const point = kernel_point(k, p->rows[slot]);
-    const size_t at = packed_at(k, slot);
-    for (size_t d = 0; d < k->dims; d++) {
-      if (p->f64) {
-        p->f64[at + d * TILE] = point[d];
-      } else {
-        p->f32[at + d * TILE] = (float)(d < shifted ? point[d] - origin[d] : point[d]);
-      }
+    for (size_t d = 0; d < dims; d++) {
+      p->f32[packed_at(k, slot) + d * TILE] = (float)(point[d] - p->origin[d]);
     }
   }
 }
@@ -43,28 +55,38 @@ void panel_fill(panel *p, const kernel *k, const int *rows, size_t count) {
 }
 
 panel panel_of(const runtime *rt, const kernel *k, const int *rows, size_t count) {
-  const size_t between_polls = 1 + (1U << 20U) / (1 + k->dims);
+  const size_t between_polls = 1 + (1U << 20U) / (1 + k->x.dims);
   panel p = panel_create(rt, k, count, F64);
   p.count = count;
   for (size_t from = 0; from < whole_tiles(count); from += between_polls) {
     fill_slots(&p, k, rows, from, min_size(from + between_polls, whole_tiles(count)));
-    runtime_poll(rt, (double)(min_size(between_polls, count) * k->dims));
+    runtime_poll(rt, (double)(min_size(between_polls, count) * k->x.dims));
   }
   return p;
+}
+
+static void lookup_f64(const kernel *k, const int *a, size_t a_count, const int *b, size_t b_count,
+                       double *out) {
+  int stored[BLOCK_ROWS + SPAN];
+  for (size_t i = 0; i < a_count + b_count; i++) {
+    stored[i] = stored_row(&k->x, i < a_count ? a[i] : b[i - a_count]);
+  }
+  k->lookup(k->source, stored, a_count, stored + a_count, b_count, out);
 }
 
 size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel *p, size_t from,
                     double *out) {
   const size_t columns = min_size(SPAN, p->count - from);
-  if (k->family == KERNEL_LOOKUP) {
-    k->lookup(k->source, rows, count, p->rows + from, whole_tiles(columns), out);
+  if (k->lookup) {
+    lookup_f64(k, rows, count, p->rows + from, whole_tiles(columns), out);
     return columns;
   }
   const double *points[BLOCK_ROWS];
   for (size_t i = 0; i < count; i++) {
     points[i] = kernel_point(k, rows[i]);
   }
-  simd->block(k, points, 1, count, p->f64 + from * k->dims, whole_tiles(columns), out);
+  const formula f = kernel_formula(k);
+  simd->block(&f, points, 1, count, p->f64 + from * k->x.dims, whole_tiles(columns), out);
   return columns;
 }
 
@@ -86,7 +108,7 @@ static void lookup_f32(const kernel *k, const int *slots, size_t count, const pa
 size_t kernel_block_f32(const kernel *k, const int *slots, size_t count, const panel *p,
                         size_t from, float *out) {
   const size_t columns = min_size(SPAN, p->count - from);
-  if (k->family == KERNEL_LOOKUP) {
+  if (k->lookup) {
     lookup_f32(k, slots, count, p, from, out);
     return columns;
   }
@@ -94,11 +116,12 @@ size_t kernel_block_f32(const kernel *k, const int *slots, size_t count, const p
   for (size_t i = 0; i < count; i++) {
     points[i] = p->f32 + packed_at(k, (size_t)slots[i]);
   }
-  simd->block_f32(k, points, TILE, count, p->f32 + from * k->dims, whole_tiles(columns), out);
+  const formula f = kernel_formula(k);
+  simd->block_f32(&f, points, TILE, count, p->f32 + from * k->x.dims, whole_tiles(columns), out);
   return columns;
 }
 
-/* `tile` is exact scratch for BLOCK_ROWS points. */
+/* `tile` is scratch, in double precision, for BLOCK_ROWS points. */
 void kernel_diagonal(const kernel *k, const int *rows, size_t count, panel *tile, double *out) {
   double values[BLOCK_ROWS * SPAN];
   const size_t distinct = kernel_is_radial(k) ? min_size(1, count) : count;

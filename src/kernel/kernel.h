@@ -2,37 +2,18 @@
 #ifndef MMDQUANT_KERNEL_H
 #define MMDQUANT_KERNEL_H
 
-#include "base/runtime.h"
+#include "data/points.h"
+#include "simd/simd.h"
 
-enum {
-  TILE = 32,  /* points packed side by side: two of the widest vectors */
-  SPAN = 256, /* columns of a block: its values stay in the first-level cache */
-  BLOCK_ROWS = 4
-};
-
-typedef enum {
-  KERNEL_ENERGY, /* -r, which equals |x| + |y| - r wherever weights have a fixed sum */
-  KERNEL_GAUSSIAN,
-  KERNEL_IMQ,
-  KERNEL_MATERN,
-  KERNEL_PRODUCT,
-  KERNEL_STEIN,
-  KERNEL_LOOKUP
-} kernel_family;
-
-/* Writes k(a[i], b[j]) to out[i * SPAN + j]. */
+/* Writes k(a[i], b[j]) to out[i * SPAN + j], for stored rows. */
 typedef void (*kernel_lookup)(const void *source, const int *a, size_t a_count, const int *b,
                               size_t b_count, double *out);
 
 typedef struct {
   kernel_family family;
-  size_t rows;
-  size_t dims;              /* 0 for a lookup */
-  const double *points;     /* row i starts at points[i * dims] */
-  size_t coded;             /* the last `coded` coordinates are category codes */
-  const double *mismatch;   /* the squared distance between two codes, for each of those */
-  const double *parameters; /* radial kernels: 1 / bandwidth, then beta or nu */
-  kernel_lookup lookup;
+  const double *parameters;
+  point_set x;
+  kernel_lookup lookup; /* for points without coordinates */
   const void *source;
 } kernel;
 
@@ -42,6 +23,7 @@ typedef struct {
   int *rows;
   double *f64;
   float *f32;
+  double *origin; /* of the single-precision coordinates */
 } panel;
 
 typedef enum { F64, F32 } precision;
@@ -51,22 +33,25 @@ static inline size_t whole_tiles(size_t count) {
 }
 
 static inline bool kernel_is_radial(const kernel *k) {
-  return k->family <= KERNEL_MATERN;
+  return FAMILIES[k->family].radial;
 }
 
 static inline const double *kernel_point(const kernel *k, int row) {
-  return k->points + (size_t)row * k->dims;
+  return point_at(&k->x, row);
 }
 
-/* Roughly the nanoseconds that one value takes. */
+static inline formula kernel_formula(const kernel *k) {
+  return (formula){k->family, k->parameters, k->x.dims, k->x.coded, k->x.mismatch};
+}
+
 static inline double kernel_work(const kernel *k) {
-  return 0.5 + 0.05 * (double)k->dims;
+  return FAMILIES[k->family].work + FAMILIES[k->family].work_per_dim * (double)k->x.dims;
 }
 
 panel panel_create(const runtime *rt, const kernel *k, size_t capacity, precision kind);
 /* NULL `rows` stands for 0, 1, 2 and so on. */
 void panel_fill(panel *p, const kernel *k, const int *rows, size_t count);
-/* Creates and fills an exact panel. That can take long, so it allows an interrupt. */
+/* Creates and fills a panel in double precision. That can take long, so it allows an interrupt. */
 panel panel_of(const runtime *rt, const kernel *k, const int *rows, size_t count);
 
 /* Both write a block of at most BLOCK_ROWS by SPAN values to out[i * SPAN + j]. Its columns are

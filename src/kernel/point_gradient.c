@@ -21,46 +21,21 @@ typedef struct {
   double *values, *gradients;
 } slope_job;
 
-/* Turns negated distances r into k'(r) / r. */
-static void radial_slopes(const kernel *k, const double *restrict values, double *restrict r) {
-  const double rate = k->parameters[0] * k->parameters[0];
-  const double shape = k->parameters[1];
-  if (k->family == KERNEL_ENERGY) {
-    for (size_t j = 0; j < SPAN; j++) {
-      r[j] = r[j] / (r[j] * r[j] + NEVER_ZERO);
-    }
-  } else if (k->family == KERNEL_MATERN) {
-    const double speed = sqrt(2 * shape * rate);
-    for (size_t j = 0; j < SPAN; j++) {
-      const double s = -speed * r[j];
-      const double ratio = shape < 1   ? s / (s * s + NEVER_ZERO)
-                           : shape < 2 ? 1 / (1 + s)
-                                       : (1 + s) / (3 + s * (3 + s));
-      r[j] = -speed * speed * ratio * values[j];
-    }
-  } else {
-    const double growth = k->family == KERNEL_IMQ ? rate : 0;
-    const double factor = k->family == KERNEL_IMQ ? -2 * shape * rate : -rate;
-    for (size_t j = 0; j < SPAN; j++) {
-      r[j] = factor * values[j] / (1 + growth * r[j] * r[j]);
-    }
-  }
-}
-
 static void add_radial(const slope_job *job, const double *point, size_t from, size_t width,
                        const double *values, double *gradient) {
   const kernel *const k = job->k;
+  const formula f = kernel_formula(k);
   double slopes[SPAN];
   if (k->family == KERNEL_ENERGY) {
     memcpy(slopes, values, sizeof slopes);
   } else {
-    kernel distance = *k;
+    formula distance = f;
     distance.family = KERNEL_ENERGY;
-    simd->block(&distance, &point, 1, 1, job->rows.f64 + from * k->dims, SPAN, slopes);
+    simd->block(&distance, &point, 1, 1, job->rows.f64 + from * k->x.dims, SPAN, slopes);
   }
-  radial_slopes(k, values, slopes);
+  simd->radial_derivative(&f, values, slopes);
   const double total = simd->dot(slopes, job->ones, width);
-  for (size_t d = 0; d < k->dims - k->coded; d++) {
+  for (size_t d = 0; d < numeric_dims(&k->x); d++) {
     gradient[d] +=
         point[d] * total - simd->dot(slopes, job->columns + d * job->stride + from, width);
   }
@@ -85,10 +60,10 @@ static void relative_slopes(const double *p, double x, const double *restrict y,
 
 static void add_factors(const slope_job *job, const double *point, size_t from, size_t width,
                         const double *values, double *gradient) {
-  kernel line = *job->k;
+  formula line = kernel_formula(job->k);
   line.dims = 1;
   double slopes[SPAN];
-  for (size_t d = 0; d < job->k->dims; d++) {
+  for (size_t d = 0; d < job->k->x.dims; d++) {
     const double *const x = point + d;
     const double *const column = job->columns + d * job->stride + from;
     simd->block(&line, &x, 1, 1, column, SPAN, slopes);
@@ -105,15 +80,16 @@ static void slope_task(void *shared, size_t group, size_t thread) {
   const size_t height = min_size(BLOCK_ROWS, job->count - first);
   const double *points[BLOCK_ROWS];
   for (size_t i = 0; i < height; i++) {
-    points[i] = job->points + (first + i) * k->dims;
+    points[i] = job->points + (first + i) * k->x.dims;
   }
+  const formula f = kernel_formula(k);
   double block[BLOCK_ROWS * SPAN];
-  for (size_t from = 0; from < k->rows; from += SPAN) {
-    const size_t width = min_size(SPAN, k->rows - from);
-    simd->block(k, points, 1, height, job->rows.f64 + from * k->dims, SPAN, block);
+  for (size_t from = 0; from < k->x.count; from += SPAN) {
+    const size_t width = min_size(SPAN, k->x.count - from);
+    simd->block(&f, points, 1, height, job->rows.f64 + from * k->x.dims, SPAN, block);
     for (size_t i = 0; i < height; i++) {
       const double *const values = block + i * SPAN;
-      double *const gradient = job->gradients + (first + i) * k->dims;
+      double *const gradient = job->gradients + (first + i) * k->x.dims;
       job->values[first + i] += simd->dot(values, job->ones, width);
       (kernel_is_radial(k) ? add_radial : add_factors)(job, points[i], from, width, values,
                                                        gradient);
@@ -125,14 +101,14 @@ void embedding_gradient(const runtime *rt, const kernel *k, const double *points
                         double *values, double *gradients) {
   /* Loops of one fixed length are the ones that compilers vectorise, so the last row is repeated to
    * fill a span. */
-  const size_t stride = ceil_div(k->rows, SPAN) * SPAN;
+  const size_t stride = ceil_div(k->x.count, SPAN) * SPAN;
   int *const rows = ALLOCATE(rt, int, stride);
-  double *const columns = ALLOCATE(rt, double, stride * k->dims);
+  double *const columns = ALLOCATE(rt, double, stride * k->x.dims);
   double *const ones = ALLOCATE(rt, double, SPAN);
   for (size_t j = 0; j < stride; j++) {
-    rows[j] = (int)min_size(j, k->rows - 1);
+    rows[j] = (int)min_size(j, k->x.count - 1);
     ones[j % SPAN] = 1;
-    for (size_t d = 0; d < k->dims; d++) {
+    for (size_t d = 0; d < k->x.dims; d++) {
       columns[d * stride + j] = kernel_point(k, rows[j])[d];
     }
   }
@@ -143,16 +119,16 @@ void embedding_gradient(const runtime *rt, const kernel *k, const double *points
                    .ones = ones};
   for (size_t first = 0; first < count; first += POINTS_PER_POLL) {
     job.count = min_size(POINTS_PER_POLL, count - first);
-    job.points = points + first * k->dims;
+    job.points = points + first * k->x.dims;
     job.values = values + first;
-    job.gradients = gradients + first * k->dims;
+    job.gradients = gradients + first * k->x.dims;
     const double work = 3 * (double)(job.count * stride) * kernel_work(k);
     parallel_for(rt, ceil_div(job.count, BLOCK_ROWS), work, slope_task, &job);
   }
   for (size_t i = 0; i < count; i++) {
-    values[i] /= (double)k->rows;
-    for (size_t d = 0; d < k->dims; d++) {
-      gradients[i * k->dims + d] /= (double)k->rows;
+    values[i] /= (double)k->x.count;
+    for (size_t d = 0; d < k->x.dims; d++) {
+      gradients[i * k->x.dims + d] /= (double)k->x.count;
     }
   }
 }

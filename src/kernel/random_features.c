@@ -13,48 +13,44 @@
 enum { CHUNK = 64, MIN_CELLS = 64, MAX_CELLS = 1024 };
 
 static bool is_sliced(const features *f) {
-  return f->k->family == KERNEL_ENERGY;
-}
-
-static size_t numeric_dims(const features *f) {
-  return f->k->dims - f->k->coded;
+  return FAMILIES[f->k->family].features == SLICES;
 }
 
 features features_copy(const runtime *rt, const features *original) {
   features f = *original;
   for (size_t g = 0; g < MAX_GROUPS; g++) {
-    f.group[g].directions = ALLOCATE(rt, double, f.space *DIRECTIONS);
+    f.group[g].directions = ALLOCATE(rt, double, f.n_dims *DIRECTIONS);
   }
   return f;
 }
 
 features features_create(const runtime *rt, const kernel *k, size_t points, bool favour_tail) {
   features f = {.k = k, .favour_tail = favour_tail};
-  const size_t numeric = numeric_dims(&f);
+  const size_t numeric = numeric_dims(&k->x);
   f.cells = is_sliced(&f) ? min_size(MAX_CELLS, max_size(MIN_CELLS, points / 2)) : 2;
-  f.first_level = ZEROS(rt, size_t, k->coded + 1);
+  f.first_level = ZEROS(rt, size_t, k->x.coded + 1);
   double squared_radius = DBL_MIN;
-  for (size_t row = 0; row < k->rows; row++) {
+  for (size_t row = 0; row < k->x.count; row++) {
     const double *const point = kernel_point(k, (int)row);
     const double squared = simd->dot(point, point, numeric);
     squared_radius = squared > squared_radius ? squared : squared_radius;
-    for (size_t c = 0; c < k->coded; c++) {
+    for (size_t c = 0; c < k->x.coded; c++) {
       f.first_level[c + 1] = max_size(f.first_level[c + 1], (size_t)point[numeric + c] + 1);
     }
   }
   f.radius = sqrt(squared_radius);
   f.first_level[0] = numeric;
-  for (size_t c = 0; c < k->coded; c++) {
+  for (size_t c = 0; c < k->x.coded; c++) {
     f.first_level[c + 1] += f.first_level[c];
   }
-  f.space = f.first_level[k->coded];
+  f.n_dims = f.first_level[k->x.coded];
   return features_copy(rt, &f);
 }
 
 /* 1 / E|theta . e| for theta uniform on the sphere, by the recurrence in the dimension. */
-static double slice_factor(size_t space) {
-  double factor = space % 2 ? 1 : PI / 2;
-  for (size_t d = 2 - space % 2; d < space; d += 2) {
+static double slice_factor(size_t n_dims) {
+  double factor = n_dims % 2 ? 1 : PI / 2;
+  for (size_t d = 2 - n_dims % 2; d < n_dims; d += 2) {
     factor *= fraction(d + 1, d);
   }
   return factor;
@@ -64,20 +60,20 @@ static double slice_factor(size_t space) {
 static double draw_direction(const features *f, double length, rng *stream, double *direction) {
   double squared = DBL_MIN;
   double numeric_squared = 0;
-  for (size_t d = 0; d < f->space; d++) {
+  for (size_t d = 0; d < f->n_dims; d++) {
     direction[d * DIRECTIONS] = rng_normal(stream);
     squared += direction[d * DIRECTIONS] * direction[d * DIRECTIONS];
-    numeric_squared = d < numeric_dims(f) ? squared : numeric_squared;
+    numeric_squared = d < numeric_dims(&f->k->x) ? squared : numeric_squared;
   }
   const double factor = length / sqrt(squared);
-  for (size_t d = 0; d < numeric_dims(f); d++) {
+  for (size_t d = 0; d < numeric_dims(&f->k->x); d++) {
     direction[d * DIRECTIONS] *= factor;
   }
   double bound = f->radius * (factor * sqrt(numeric_squared) + 1e-9);
-  for (size_t c = 0; c < f->k->coded; c++) {
+  for (size_t c = 0; c < f->k->x.coded; c++) {
     double largest = 0;
     for (size_t d = f->first_level[c]; d < f->first_level[c + 1]; d++) {
-      direction[d * DIRECTIONS] *= factor * sqrt(f->k->mismatch[c] / 2);
+      direction[d * DIRECTIONS] *= factor * sqrt(f->k->x.mismatch[c] / 2);
       largest = fmax(largest, fabs(direction[d * DIRECTIONS]));
     }
     bound += largest;
@@ -86,7 +82,7 @@ static double draw_direction(const features *f, double length, rng *stream, doub
 }
 
 void features_draw(features *f, size_t groups, rng *stream) {
-  const double slice_length = slice_factor(f->space);
+  const double slice_length = slice_factor(f->n_dims);
   f->groups = groups;
   for (size_t i = 0; i < groups * DIRECTIONS; i++) {
     feature_group *const group = f->group + i / DIRECTIONS;
@@ -94,7 +90,7 @@ void features_draw(features *f, size_t groups, rng *stream) {
     double length = slice_length;
     group->weight[lane] = 1;
     if (!is_sliced(f)) {
-      length = spectrum_draw(f->k, f->space, f->favour_tail ? lane % RUNGS : 0, stream,
+      length = spectrum_draw(f->k, f->n_dims, f->favour_tail ? lane % RUNGS : 0, stream,
                              f->favour_tail ? group->weight + lane : NULL) /
                (2 * PI);
     }
@@ -139,12 +135,12 @@ typedef struct {
 
 static void compute_chunk(const features *f, const feature_group *group, const measure *m,
                           size_t first, size_t count, chunk *out) {
-  const size_t numeric = numeric_dims(f);
+  const size_t numeric = numeric_dims(&f->k->x);
   double projected[CHUNK * DIRECTIONS];
   for (size_t i = 0; i < count; i++) {
     const double *const point = kernel_point(f->k, measure_row(m, first + i));
     simd->project(point, numeric, group->directions, projected + i * DIRECTIONS);
-    for (size_t c = 0; c < f->k->coded; c++) {
+    for (size_t c = 0; c < f->k->x.coded; c++) {
       const size_t level = f->first_level[c] + (size_t)point[numeric + c];
       add_scaled(projected + i * DIRECTIONS, 1, group->directions + level * DIRECTIONS, DIRECTIONS);
     }
@@ -252,7 +248,7 @@ static void apply_chunk(void *job, size_t index, size_t thread) {
 
 /* Tasks are groups while adding and chunks of rows while applying, so no two write one sum. */
 static void run_pass(const runtime *rt, pass *p) {
-  const double row_work = (double)(p->f->groups * (12 + p->f->k->dims));
+  const double row_work = (double)(p->f->groups * (12 + p->f->k->x.dims));
   const size_t between_polls = max_size(CHUNK, (size_t)(5e7 / row_work));
   for (p->from = 0; p->from < p->m->count; p->from = p->to) {
     p->to = min_size(p->from + between_polls, p->m->count);

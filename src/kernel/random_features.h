@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   const kernel *k;
   bool favour_tail;     /* importance sampling of high frequencies */
-  size_t space;         /* the dimension, with one coordinate for each level */
+  size_t n_dims;        /* the dimension, with one coordinate for each level */
   size_t *first_level;  /* for each coded coordinate, and one past the last */
   double radius;        /* the largest norm of the numeric coordinates */
   size_t cells, groups; /* the sums that one feature keeps; the groups now drawn */

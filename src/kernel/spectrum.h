@@ -7,9 +7,9 @@
 
 enum { RUNGS = 8 };
 
-/* The length of a frequency in `space` dimensions. Rung 0 draws from the kernel's own law, and
+/* The length of a frequency in `n_dims` dimensions. Rung 0 draws from the kernel's own law, and
  * higher rungs from ever further out in its tail. `weight` is the importance weight when every
  * rung is used equally. */
-double spectrum_draw(const kernel *k, size_t space, size_t rung, rng *stream, double *weight);
+double spectrum_draw(const kernel *k, size_t n_dims, size_t rung, rng *stream, double *weight);
 
 #endif

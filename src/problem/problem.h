@@ -23,7 +23,7 @@ static inline int role_of(const request *r, int row) {
 
 /* Never 0, so that any set of rows can be normalised. */
 static inline double weight_of(const request *r, int row) {
-  return r->weights ? r->weights[row] + 1e-200 : fraction(1, r->k->rows);
+  return r->weights ? r->weights[row] + 1e-200 : fraction(1, r->k->x.count);
 }
 
 #endif

@@ -20,16 +20,14 @@ static bool redraw(working_set *w, size_t position, float temperature, const flo
   const subset *const s = &w->part;
   const size_t member = (size_t)s->members[position];
   const float *const terms[] = {s->cost, s->barred, working_set_row(w, member), noise};
-  ALIGNED float lanes[MAX_LANES];
-  simd->lowest_f32(terms, temperature, subset_level(s, member), 0, s->points.count, lanes);
-  float least = lanes[0];
-  for (size_t lane = 1; lane < simd->lanes_f32; lane++) {
-    least = lanes[lane] < least ? lanes[lane] : least;
-  }
+  const float least =
+      simd->lowest_f32(terms, temperature, subset_level(s, member), 0, s->points.count, NULL);
+  const size_t slot = tag_of_f32(least);
   /* The margin keeps a tie, such as a duplicate row, from passing for a gain. */
-  const bool moves = least < -temperature * noise[member] - 1e-30F;
+  const bool moves = least < -temperature * noise[member] - 1e-30F && slot < s->points.count &&
+                     s->barred[slot] == 0;
   if (moves) {
-    working_set_swap(w, position, tag_of_f32(least));
+    working_set_swap(w, position, slot);
   }
   return moves;
 }

@@ -2,6 +2,7 @@
 
 #include "simd/simd.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { SEGMENT = 1024 };
@@ -33,13 +34,7 @@ static void step_segment(void *job, size_t segment, size_t thread) {
   }
   const double *const terms[] = {s->work->cost + from, s->work->barred + from, zeros,
                                  s->p->embedding + from};
-  ALIGNED double lanes[MAX_LANES];
-  simd->lowest(terms, s->size, 0, 0, length, lanes);
-  double least = lanes[0];
-  for (size_t lane = 1; lane < simd->lanes; lane++) {
-    least = lanes[lane] < least ? lanes[lane] : least;
-  }
-  s->work->lowest[segment] = least;
+  s->work->lowest[segment] = simd->lowest(terms, s->size, 0, 0, length, NULL);
 }
 
 static size_t take_step(const runtime *rt, step *s) {
@@ -60,7 +55,7 @@ static void bar_if_full(const strata *layout, greedy_workspace *work, size_t str
   }
 }
 
-void greedy(const runtime *rt, const selection *p, greedy_workspace *work, int *slots) {
+bool greedy(const runtime *rt, const selection *p, greedy_workspace *work, int *slots) {
   const size_t count = p->points.count;
   for (size_t slot = 0; slot < count; slot++) {
     work->cost[slot] = p->held[slot] + p->diagonal[slot] / 2;
@@ -73,6 +68,9 @@ void greedy(const runtime *rt, const selection *p, greedy_workspace *work, int *
   step s = {.p = p, .work = work, .size = p->n - (double)p->seats + 1};
   size_t slot = take_step(rt, &s);
   for (size_t taken = 0; taken < p->seats; taken++) {
+    if (slot >= count || work->barred[slot] > 0 || !(fabs(work->cost[slot]) < BARRED / 2)) {
+      return false;
+    }
     const size_t stratum = stratum_of(&p->layout, slot);
     slots[taken] = (int)slot;
     work->barred[slot] = BARRED;
@@ -83,4 +81,5 @@ void greedy(const runtime *rt, const selection *p, greedy_workspace *work, int *
     slot = take_step(rt, &s);
   }
   add_scaled(work->cost, -p->n, p->embedding, count);
+  return true;
 }

@@ -26,7 +26,7 @@ static void swap(double *values, size_t a, size_t b) {
 }
 
 static void load_column(latin *s, const kernel *k, size_t column) {
-  kernel line = *k;
+  formula line = kernel_formula(k);
   line.dims = 1;
   s->values = s->columns + column * s->stride;
   s->pull = s->pulls + column * s->stride;
@@ -59,8 +59,8 @@ static void multiply_in(latin *s) {
 }
 
 static latin latin_create(const runtime *rt, const latin_problem *p) {
-  const size_t runs = p->k->rows;
-  const size_t dims = p->k->dims;
+  const size_t runs = p->k->x.count;
+  const size_t dims = p->k->x.dims;
   /* An odd number of cache lines in a row spreads a column over the whole cache. */
   const size_t stride = whole_tiles(runs) + 8;
   latin s = {.runs = runs,
@@ -79,7 +79,7 @@ static latin latin_create(const runtime *rt, const latin_problem *p) {
       s.rest[i * stride + j] = 1;
     }
     for (size_t c = 0; c < dims; c++) {
-      s.columns[c * stride + i] = p->k->points[i * dims + c];
+      s.columns[c * stride + i] = p->k->x.values[i * dims + c];
       s.pulls[c * stride + i] = p->embedding[i * dims + c];
     }
   }
@@ -157,7 +157,7 @@ static void visit(latin *s, const latin_problem *p, double temperature, rng *str
 
 void latin_anneal(const runtime *rt, const latin_problem *p, rng *stream, int *holders) {
   latin s = latin_create(rt, p);
-  const size_t dims = p->k->dims;
+  const size_t dims = p->k->x.dims;
   for (size_t round = 0; round < p->rounds; round++) {
     const bool last = round + 1 + p->rounds / 50 >= p->rounds;
     const double heat = last ? 0 : p->hot * pow(p->cold / p->hot, fraction(round, p->rounds));

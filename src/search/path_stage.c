@@ -1,6 +1,6 @@
 #include "search/path_stage.h"
 
-#include "simd/simd.h"
+#include <math.h>
 
 relaxation relaxation_create(const runtime *rt, const path_plan *plan, const features *basis,
                              size_t candidates) {
@@ -105,7 +105,11 @@ void relax(const runtime *rt, working_set *w, void *context) {
   relaxation *const r = context;
   subset *const s = &w->part;
   dense_state dense;
-  follow_path(rt, w, r, prepare_slope(w, r, &dense));
+  const gradient slope = prepare_slope(w, r, &dense);
+  if (!isfinite(simd->dot(r->embedding, r->embedding, s->points.count) + w->spacing)) {
+    return;
+  }
+  follow_path(rt, w, r, slope);
   round_weights(w, r->weights, &r->descent.prox, r->slots);
   if (s->value >= 0) {
     for (size_t i = 0; i < s->size; i++) {

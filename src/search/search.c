@@ -96,7 +96,13 @@ void search(const runtime *rt, const selection *p, search_workspace *work, rng *
   for (size_t i = 0; i < plan->stages; i++) {
     const double started = runtime_seconds();
     if (i == 0) {
-      greedy(rt, p, &work->start, work->best);
+      if (!greedy(rt, p, &work->start, work->best)) {
+        for (size_t stage = 0; stage < plan->stages; stage++) {
+          memset(result->rows[stage], 0, bytes);
+        }
+        result->failed = true;
+        return;
+      }
     } else {
       if (i == 1) {
         subset_load(s, p, work->start.cost, work->kept);

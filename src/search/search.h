@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
   int *rows[MAX_STAGES]; /* after each stage */
   double seconds[MAX_STAGES];
+  bool failed;
 } search_result;
 
 typedef struct {

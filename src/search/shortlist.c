@@ -7,7 +7,7 @@
 enum { SEGMENTS = 16 };
 
 size_t shortlist_scratch(size_t members, size_t candidates) {
-  return members * max_size(SEGMENTS, ceil_div(candidates + TILE, TAG_RANGE)) * MAX_LANES;
+  return members * max_size(SEGMENTS, ceil_div(candidates + TILE, TAG_RANGE)) * WIDTH;
 }
 
 typedef struct {
@@ -23,7 +23,7 @@ static size_t segment_origin(const scan *c, size_t segment) {
 }
 
 static float *lanes_of(const scan *c, size_t segment, size_t member) {
-  return c->lanes + (segment * c->b->size + member) * MAX_LANES;
+  return c->lanes + (segment * c->b->size + member) * WIDTH;
 }
 
 static void scan_segment(void *job, size_t segment, size_t thread) {
@@ -32,7 +32,7 @@ static void scan_segment(void *job, size_t segment, size_t thread) {
   const subset *const s = c->s;
   const size_t origin = segment_origin(c, segment);
   const size_t end = min_size(segment_origin(c, segment + 1), c->b->end);
-  ALIGNED float values[BLOCK_ROWS * SPAN + MAX_LANES] = {0};
+  ALIGNED float values[BLOCK_ROWS * SPAN + WIDTH] = {0};
   for (size_t span = c->start + segment * c->length; span < end; span += SPAN) {
     const size_t from = max_size(span, origin);
     for (size_t first = 0; first < c->b->size; first += BLOCK_ROWS) {
@@ -52,13 +52,13 @@ static void scan_segment(void *job, size_t segment, size_t thread) {
 /* The slots that it lists are barred, so that no other member lists them. */
 static size_t list_best(const scan *c, size_t member, size_t wanted, int *slots) {
   float regrets[MAX_SHORTLIST];
-  float worst = (float)(BARRED / 2);
+  float worst = BARRED_F32 / 2;
   size_t count = 0;
   for (size_t segment = 0; segment < c->segments; segment++) {
     const float *const lanes = lanes_of(c, segment, member);
-    for (size_t lane = 0; lane < simd->lanes_f32; lane++) {
+    for (size_t lane = 0; lane < WIDTH; lane++) {
       const size_t slot = segment_origin(c, segment) + tag_of_f32(lanes[lane]);
-      if (lanes[lane] < worst && c->s->barred[slot] == 0) {
+      if (lanes[lane] < worst && slot < c->b->end && c->s->barred[slot] == 0) {
         size_t rank = min_size(count, wanted - 1);
         count = rank + 1;
         for (; rank > 0 && regrets[rank - 1] > lanes[lane]; rank--) {
@@ -72,7 +72,7 @@ static size_t list_best(const scan *c, size_t member, size_t wanted, int *slots)
     }
   }
   for (size_t i = 0; i < count; i++) {
-    c->s->barred[slots[i]] = (float)BARRED;
+    c->s->barred[slots[i]] = BARRED_F32;
   }
   return count;
 }

@@ -26,7 +26,7 @@ void subset_load(subset *s, const selection *p, const double *cost, const int *s
   subset_reset(s, p->points.rows, p->points.count);
   s->size = 0;
   for (size_t i = 0; i < p->seats; i++) {
-    s->barred[slots[i]] = (float)BARRED;
+    s->barred[slots[i]] = BARRED_F32;
   }
   for (size_t slot = 0; slot < p->points.count; slot++) {
     /* Only differences count, and costs near zero keep more digits. */
@@ -88,6 +88,6 @@ void subset_replace(const runtime *rt, subset *s, size_t from, const int *slots,
   }
   for (size_t i = 0; i < count; i++) {
     members[i] = slots[i];
-    s->barred[slots[i]] = (float)BARRED;
+    s->barred[slots[i]] = BARRED_F32;
   }
 }

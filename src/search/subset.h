@@ -11,7 +11,7 @@ typedef struct {
   size_t size;
   int *members; /* slots */
   float *cost, *diagonal;
-  float *barred; /* BARRED for members, else 0 */
+  float *barred; /* BARRED_F32 for members, else 0 */
   double value;  /* relative to the start */
 } subset;
 

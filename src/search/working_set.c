@@ -22,7 +22,7 @@ void working_set_load(working_set *w, const subset *whole, const int *slots, siz
   subset_reset(s, rows, count);
   for (s->size = 0; s->size < size; s->size++) {
     s->members[s->size] = (int)s->size;
-    s->barred[s->size] = (float)BARRED;
+    s->barred[s->size] = BARRED_F32;
   }
   memset(w->computed, 0, count * sizeof(bool));
 }
@@ -46,6 +46,6 @@ void working_set_swap(working_set *w, size_t position, size_t slot) {
   s->value += (double)((s->cost[slot] - rows[1][slot]) - subset_level(s, leaving));
   simd->combine_f32(s->cost, rows, signs, 2, whole_tiles(s->points.count));
   s->barred[leaving] = 0;
-  s->barred[slot] = (float)BARRED;
+  s->barred[slot] = BARRED_F32;
   s->members[position] = (int)slot;
 }

@@ -4,9 +4,9 @@
 #include "simd/radial.h"
 #include "simd/stein.h"
 
-static TARGET void F(block)(const kernel *k, const REAL *const *a, size_t step, size_t count,
+static TARGET void F(block)(const formula *k, const REAL *const *a, size_t step, size_t count,
                             const REAL *tiles, size_t columns, REAL *out) {
-  if (kernel_is_radial(k)) {
+  if (FAMILIES[k->family].radial) {
     F(radial_block)(k, a, step, count, tiles, columns, out);
     return;
   }
@@ -93,26 +93,53 @@ static TARGET REAL F(dot)(const REAL *a, const REAL *b, size_t length) {
   return sum;
 }
 
-/* Reads whole vectors, so each of `terms` needs MAX_LANES readable values past `length`. */
-static TARGET void F(lowest)(const REAL *const *terms, REAL factor, REAL level, size_t first,
+INLINE REAL F(lane_minimum)(const VEC *parts) {
+  VEC least = parts[0];
+  UNROLL for (size_t part = 1; part < WIDTH / LANES; part++) {
+    least = F(min)(least, parts[part]);
+  }
+  REAL lanes[LANES];
+  F(store)(lanes, least);
+  UNROLL for (size_t half = LANES / 2; half > 0; half /= 2) {
+    UNROLL for (size_t lane = 0; lane < half; lane++) {
+      lanes[lane] = lanes[lane] < lanes[lane + half] ? lanes[lane] : lanes[lane + half];
+    }
+  }
+  return lanes[0];
+}
+
+/* Each of `terms` needs WIDTH readable values past `length`. */
+static TARGET REAL F(lowest)(const REAL *const *terms, REAL factor, REAL level, size_t first,
                              size_t length, REAL *lanes) {
-  static const WORD positions[MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  static const WORD positions[WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   const REAL *const term[] = {terms[0], terms[1], terms[2], terms[3]};
-  const VEC none = F(all)(BARRED);
-  VEC least = first == 0 ? none : F(load)(lanes);
+  const VEC none = F(all)(IS_F64 ? BARRED : (double)BARRED_F32);
+  VEC least[WIDTH / LANES];
+  UNROLL for (size_t part = 0; part < WIDTH / LANES; part++) {
+    least[part] = first == 0 ? none : F(load)(lanes + part * LANES);
+  }
   BITS tags;
   memcpy(&tags, positions, sizeof tags);
   tags += (WORD)first;
-  for (size_t j = 0; j < length; j += LANES) {
-    const VEC value = (F(load)(term[0] + j) - F(load)(term[2] + j) - level) +
-                      (F(load)(term[1] + j) - factor * F(load)(term[3] + j));
-    BITS tagged = ((BITS)value & ~(WORD)(TAG_RANGE - 1)) | tags;
-    if (j + LANES > length) {
-      const BITS inside = (BITS)(tags < (WORD)(first + length));
-      tagged = (inside & tagged) | (~inside & (BITS)none);
+  for (size_t from = 0; from < length; from += WIDTH) {
+    UNROLL for (size_t part = 0; part < WIDTH / LANES; part++) {
+      const size_t j = from + part * LANES;
+      const VEC value = (F(load)(term[0] + j) - F(load)(term[2] + j) - level) +
+                        (F(load)(term[1] + j) - factor * F(load)(term[3] + j));
+      BITS tagged = ((BITS)value & ~(WORD)(TAG_RANGE - 1)) | tags;
+      if (from + WIDTH > length) {
+        const BITS inside = (BITS)(tags < (WORD)(first + length));
+        tagged = (inside & tagged) | (~inside & (BITS)none);
+      }
+      least[part] = F(min)((VEC)tagged, least[part]);
+      tags += (WORD)LANES;
     }
-    least = F(min)(least, (VEC)tagged);
-    tags += (WORD)LANES;
   }
-  F(store)(lanes, least);
+  if (!lanes) {
+    return F(lane_minimum)(least);
+  }
+  UNROLL for (size_t part = 0; part < WIDTH / LANES; part++) {
+    F(store)(lanes + part * LANES, least[part]);
+  }
+  return 0;
 }

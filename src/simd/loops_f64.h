@@ -56,3 +56,9 @@ static TARGET void signed_root(double *values, size_t length) {
     F(store)(values + j, (VEC)((BITS)F(sqrt)(F(abs)(x)) | sign));
   }
 }
+
+static TARGET void radial_derivative(const formula *k, const double *values, double *negated) {
+  for (size_t j = 0; j < SPAN; j += LANES) {
+    F(store)(negated + j, F(radial_derivative)(k, -F(load)(negated + j), F(load)(values + j)));
+  }
+}

@@ -1,6 +1,6 @@
 /* Template: the discrepancy kernels. With parameters p, each coordinate gives the factor
  * p0 + p1 (|x - 1/2| + |y - 1/2|) + p2 (x + y) + p3 |x - y| + p4 |x - y|^2. */
-INLINE VEC F(product_values)(const kernel *k, const REAL *a, size_t step, const REAL *b) {
+INLINE VEC F(product_values)(const formula *k, const REAL *a, size_t step, const REAL *b) {
   const double *const p = k->parameters;
   VEC product = F(all)(1);
   for (size_t d = 0; d < k->dims; d++) {

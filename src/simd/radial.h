@@ -2,7 +2,7 @@
 
 /* Squared distances, or their negated roots, from `height` points to `width` vectors of points.
  * Both sizes are constants at each call, so the sums stay in registers. */
-INLINE void F(distance_patch)(const kernel *k, const REAL *const *a, size_t step, size_t height,
+INLINE void F(distance_patch)(const formula *k, const REAL *const *a, size_t step, size_t height,
                               const REAL *b, size_t width, REAL *out) {
   const size_t numeric = k->dims - k->coded;
   VEC sums[2 * BLOCK_ROWS];
@@ -32,7 +32,7 @@ INLINE void F(distance_patch)(const kernel *k, const REAL *const *a, size_t step
   }
 }
 
-INLINE void F(distance_rows)(const kernel *k, const REAL *const *a, size_t step, size_t height,
+INLINE void F(distance_rows)(const formula *k, const REAL *const *a, size_t step, size_t height,
                              const REAL *tiles, size_t columns, size_t width, REAL *out) {
   for (size_t tile = 0; tile < columns; tile += TILE) {
     for (size_t j = 0; j < TILE; j += width * LANES) {
@@ -49,7 +49,7 @@ INLINE VEC F(matern)(VEC squared, double nu) {
 }
 
 /* Turns a row of squared distances into kernel values. */
-static TARGET void F(radial_profile)(const kernel *k, REAL *row, size_t columns) {
+static TARGET void F(radial_profile)(const formula *k, REAL *row, size_t columns) {
   const double wide_rate = k->parameters[0] * k->parameters[0];
   const REAL rate = (REAL)(IS_F64 || wide_rate < 1e30 ? wide_rate : 1e30); /* floats overflow */
   const double shape = k->parameters[1];
@@ -68,9 +68,30 @@ static TARGET void F(radial_profile)(const kernel *k, REAL *row, size_t columns)
   }
 }
 
-static TARGET void F(radial_block)(const kernel *shared, const REAL *const *a, size_t step,
+/* k'(r) / r, from r and k(r). At a kink it is 0. */
+INLINE VEC F(radial_derivative)(const formula *k, VEC r, VEC value) {
+  const REAL rate = (REAL)(k->parameters[0] * k->parameters[0]);
+  const REAL shape = (REAL)k->parameters[1];
+  const VEC tiny = F(all)(1e-200);
+  if (k->family == KERNEL_ENERGY) {
+    return -r / (r * r + tiny);
+  }
+  if (k->family == KERNEL_GAUSSIAN) {
+    return -rate * value;
+  }
+  if (k->family == KERNEL_IMQ) {
+    return -2 * shape * rate * value / (1 + rate * r * r);
+  }
+  const VEC s = (REAL)sqrt(2 * shape * rate) * r;
+  const VEC ratio = shape < 1   ? s / (s * s + tiny)
+                    : shape < 2 ? 1 / (1 + s)
+                                : (1 + s) / (3 + s * (3 + s));
+  return -2 * shape * rate * ratio * value;
+}
+
+static TARGET void F(radial_block)(const formula *shared, const REAL *const *a, size_t step,
                                    size_t count, const REAL *tiles, size_t columns, REAL *out) {
-  const kernel k = *shared; /* a copy that stores to `out` cannot alias */
+  const formula k = *shared; /* a copy that stores to `out` cannot alias */
   if (count == BLOCK_ROWS) {
     /* A short patch lets its roots overlap with the next one's sums. */
     const size_t width = VECTOR_BYTES < 64 ? 2 : 1;

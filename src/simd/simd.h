@@ -2,7 +2,7 @@
 #ifndef MMDQUANT_SIMD_H
 #define MMDQUANT_SIMD_H
 
-#include "kernel/kernel.h"
+#include "simd/formula.h"
 
 #include <stdint.h>
 
@@ -16,23 +16,24 @@
 #endif
 
 enum {
-  MAX_LANES = 16,
+  WIDTH = 16,      /* minima that `lowest` keeps, whatever the width of a vector */
   DIRECTIONS = 8,  /* projections computed together */
   TAG_RANGE = 4096 /* see `lowest` */
 };
 
-/* A cost that nothing pays. It is finite, so that a tag leaves it a number. */
-#define BARRED 1e30
+/* The cost of a slot that may not be taken. It is finite, so that a tag leaves it a number. No
+ * value is trusted to stay below it: callers check the slot that a tag names. */
+#define BARRED 1e300
+#define BARRED_F32 1e37F
 #define PI 3.14159265358979323846
 
 typedef struct {
   const char *name;
-  size_t lanes, lanes_f32;
 
   /* out[i * SPAN + j] = k(a[i], point j of `tiles`); coordinate d of a[i] is a[i][d * step]. */
-  void (*block)(const kernel *k, const double *const *a, size_t step, size_t count,
+  void (*block)(const formula *k, const double *const *a, size_t step, size_t count,
                 const double *tiles, size_t columns, double *out);
-  void (*block_f32)(const kernel *k, const float *const *a, size_t step, size_t count,
+  void (*block_f32)(const formula *k, const float *const *a, size_t step, size_t count,
                     const float *tiles, size_t columns, float *out);
 
   /* sum += factors[i] * rows[i], over `count` rows. */
@@ -41,13 +42,14 @@ typedef struct {
   void (*combine_f32)(float *sum, const float *const *rows, const float *factors, size_t count,
                       size_t length);
 
-  /* Each lane's minimum of terms[0] + terms[1] - terms[2] - factor * terms[3] - level. The
-   * position, counted from `first` and below TAG_RANGE, replaces the last bits of the value, so one
-   * minimum finds both. A call whose `first` is not 0 goes on from the minima in `lanes`. */
-  void (*lowest)(const double *const *terms, double factor, double level, size_t first,
-                 size_t length, double *lanes);
-  void (*lowest_f32)(const float *const *terms, float factor, float level, size_t first,
-                     size_t length, float *lanes);
+  /* The minimum of terms[0] + terms[1] - terms[2] - factor * terms[3] - level. The position,
+   * counted from `first` and below TAG_RANGE, replaces the last bits of the value, so one minimum
+   * finds both. With `lanes` it returns 0, and keeps there the minimum of each position modulo
+   * WIDTH; a call whose `first` is not 0 goes on from them. */
+  double (*lowest)(const double *const *terms, double factor, double level, size_t first,
+                   size_t length, double *lanes);
+  float (*lowest_f32)(const float *const *terms, float factor, float level, size_t first,
+                      size_t length, float *lanes);
 
   double (*dot)(const double *a, const double *b, size_t length);
   float (*dot_f32)(const float *a, const float *b, size_t length);
@@ -55,6 +57,9 @@ typedef struct {
   /* The sum of values - shift clipped to [0, cap], and how many lie strictly inside. */
   double (*clipped_sum)(const double *values, size_t length, double shift, double cap,
                         double *inside);
+
+  /* Turns SPAN negated distances r into k'(r) / r, given the kernel's values there. */
+  void (*radial_derivative)(const formula *k, const double *values, double *negated);
 
   /* These three work on whole groups of DIRECTIONS values. */
   void (*project)(const double *point, size_t dims, const double *directions, double *out);

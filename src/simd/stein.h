@@ -1,6 +1,6 @@
 /* Template: the Langevin Stein kernel of (1 + r^2)^(-1/2). A point is its coordinates, in units of
  * the bandwidth, followed by the score there. */
-INLINE VEC F(stein_values)(const kernel *k, const REAL *a, size_t step, const REAL *b) {
+INLINE VEC F(stein_values)(const formula *k, const REAL *a, size_t step, const REAL *b) {
   const size_t dims = k->dims / 2;
   VEC squared = {0};
   VEC drift = F(all)((double)dims);

@@ -34,8 +34,6 @@
 #include "simd/loops_f64.h"
 
 const simd_table TABLE = {.name = TABLE_NAME,
-                          .lanes = VECTOR_BYTES / sizeof(double),
-                          .lanes_f32 = VECTOR_BYTES / sizeof(float),
                           .block = block_f64,
                           .block_f32 = block_f32,
                           .combine = combine_f64,
@@ -45,6 +43,7 @@ const simd_table TABLE = {.name = TABLE_NAME,
                           .dot = dot_f64,
                           .dot_f32 = dot_f32,
                           .clipped_sum = clipped_sum,
+                          .radial_derivative = radial_derivative,
                           .project = project,
                           .sin_cos = sin_cos,
                           .signed_root = signed_root};

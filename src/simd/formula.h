@@ -1,0 +1,59 @@
+/* The families of kernels, and all that the inner loops need to know of one. */
+#ifndef MMDQUANT_FORMULA_H
+#define MMDQUANT_FORMULA_H
+
+#include "base/runtime.h"
+
+enum {
+  TILE = 32,  /* points packed side by side: two of the widest vectors */
+  SPAN = 256, /* columns of a block: its values stay in the first-level cache */
+  BLOCK_ROWS = 4
+};
+
+typedef enum {
+  KERNEL_ENERGY, /* -r, which equals |x| + |y| - r wherever weights have a fixed sum */
+  KERNEL_GAUSSIAN,
+  KERNEL_IMQ,
+  KERNEL_MATERN,
+  KERNEL_PRODUCT,
+  KERNEL_STEIN,
+  KERNEL_STORED,
+  KERNEL_CALLBACK,
+  KERNEL_FAMILIES
+} kernel_family;
+
+/* Fourier frequencies are normal, with a variance that is 1, or a gamma variable or its inverse. */
+typedef enum {
+  NO_FEATURES,
+  SLICES,
+  UNIT_VARIANCE,
+  GAMMA_VARIANCE,
+  INVERSE_GAMMA_VARIANCE
+} feature_kind;
+
+typedef struct {
+  const char *name; /* as R has it */
+  bool radial;      /* a function of the distance alone */
+  bool smooth;      /* infinitely differentiable */
+  feature_kind features;
+  double work, work_per_dim; /* nanoseconds for one value in double precision, roughly */
+} family_traits;
+
+static const family_traits FAMILIES[KERNEL_FAMILIES] = {
+    [KERNEL_ENERGY] = {"energy", true, false, SLICES, 0.45, 0.045},
+    [KERNEL_GAUSSIAN] = {"gaussian", true, true, UNIT_VARIANCE, 1.3, 0.045},
+    [KERNEL_IMQ] = {"imq", true, true, GAMMA_VARIANCE, 1.3, 0.045},
+    [KERNEL_MATERN] = {"matern", true, false, INVERSE_GAMMA_VARIANCE, 1.3, 0.045},
+    [KERNEL_PRODUCT] = {"product", false, false, NO_FEATURES, 1.3, 0.25},
+    [KERNEL_STEIN] = {"stein", false, false, NO_FEATURES, 1.3, 0.25},
+    [KERNEL_STORED] = {"stored", false, false, NO_FEATURES, 3, 0},
+    [KERNEL_CALLBACK] = {"callback", false, false, NO_FEATURES, 20, 0}};
+
+typedef struct {
+  kernel_family family;
+  const double *parameters; /* radial kernels: 1 / bandwidth, then beta or nu */
+  size_t dims, coded;       /* as in a point_set */
+  const double *mismatch;
+} formula;
+
+#endif
