@@ -10,8 +10,15 @@
 #' installed. `set.seed()` fixes the result, whatever the plan. Every worker needs mmdquant, and
 #' must be able to read every shard. Each uses the `threads` of `control`.
 #'
+#' `read` runs with this session's working folder (if the worker's machine has it), time zone,
+#' locale and kind of random generator, and with the packages loaded here that define classes of
+#' columns. Each shard has a seed of its own, so `read` may draw random numbers. It is sent with
+#' every task, along with the variables that it uses, up to `options(future.globals.maxSize = )`.
+#'
 #' A shard that cannot be read, one that changes during the call, and a worker that dies each give
-#' an error of class `mmdquant_error_shard` that names the shard.
+#' an error of class `mmdquant_error_shard` that names the shard. After an error or an interrupt,
+#' the other workers are stopped. Before future 1.49.0, those on other machines or on Windows
+#' finish their task first.
 #'
 #' @section Memory and reading:
 #' The route depends on `n` and on the number of rows.
@@ -61,35 +68,33 @@ mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_
   sources <- shard_sources(shards)
   n <- check_count(n, "n")
   scale <- check_flag(scale, "scale")
-  job <- list(
+  config <- list(
     read = check_function(read, "read"), kernel = check_shard_kernel(kernel),
     method = check_choice(method, "method", c("prox", "stochastic", "greedy")),
     effort = check_effort(effort), control = check_control(control), seed = new_seed()
   )
   for (i in seq_along(sources)) sources[[i]]$seed <- new_seed()
-  # `read` may set a seed of its own, which must not show here under one plan and not another.
-  state <- globalenv()$.Random.seed
-  on.exit(assign(".Random.seed", state, globalenv()), add = TRUE)
-  local_context(job$control, "Picking rows from shards")
+  config$session <- session_state()
+  local_context(config$control, "Picking rows from shards")
   expect_work(5 * shard_pass_work)
-  pool <- new_pool(job$read)
+  pool <- new_pool(config$read)
 
-  summaries <- run_tasks(pool, summarise_shard, sources, job)
+  summaries <- run_tasks(pool, summarise_shard, sources, config)
   sources <- Map(function(source, summary) c(source, list(summary = summary)), sources, summaries)
   sources <- sources[shard_sizes(sources) > 0]
   summary <- merge_summaries(summaries)
   check_size(n, summary$rows)
-  job$recipe <- table_recipe(summary, scale)
-  survey <- survey_shards(pool, sources, job)
-  job$kernel <- survey$bound$kernel
+  config$recipe <- table_recipe(summary, scale)
+  survey <- survey_shards(pool, sources, config)
+  config$kernel <- survey$bound$kernel
 
-  picked <- pick_from_shards(pool, sources, n, survey, job, kernel)
-  found <- collect_rows(pool, sources, picked, survey, job)
+  picked <- pick_from_shards(pool, sources, n, survey, config, kernel)
+  found <- collect_rows(pool, sources, picked, survey, config)
   found$stages <- found$stages %||%
     list2DF(list(stage = "shards", mmd = found$mmd, seconds = seconds_now() - started))
   as_quantization(found, found$points, list(
-    shard = found$shard, shards = length(shards), kernel = picked$kernel %||% job$kernel,
-    method = job$method, rows = summary$rows, view = shard_view(survey, found),
+    shard = found$shard, shards = length(shards), kernel = picked$kernel %||% config$kernel,
+    method = config$method, rows = summary$rows, view = shard_view(survey, found),
     profile = new_profile(summary)
   ))
 }
@@ -127,16 +132,16 @@ check_shard_kernel <- function(kernel) {
 share_out <- function(total, sizes) diff(round(cumsum(c(0, sizes)) / sum(sizes) * total))
 
 # An even sample of the whole table, which settles the bandwidth, and the `frame` of r_shards.c.
-survey_shards <- function(pool, sources, job) {
+survey_shards <- function(pool, sources, config) {
   sizes <- shard_sizes(sources)
   counts <- share_out(min(view_rows, sum(sizes)), sizes)
-  parts <- run_tasks(pool, survey_shard, with_field(sources, "count", counts), job)
-  bound <- bind_shard(join_values(parts), job)
+  parts <- run_tasks(pool, survey_shard, with_field(sources, "count", counts), config)
+  bound <- bind_shard(join_values(parts), config)
   extent <- do.call(pmax, lapply(parts, `[[`, "extent"))
-  job$kernel <- bound$kernel
+  config$kernel <- bound$kernel
   list(
     bound = bound, table = bind_shard_rows(lapply(parts, `[[`, "table")),
-    frame = bind_shard(matrix(extent), job)
+    frame = bind_shard(matrix(extent), config)
   )
 }
 
@@ -147,7 +152,7 @@ with_field <- function(tasks, name, values) {
 join_values <- function(parts, name = "values") do.call(cbind, lapply(parts, `[[`, name))
 
 # Fetches the picked rows, and scores them against all shards unless that is done.
-collect_rows <- function(pool, sources, picked, survey, job) {
+collect_rows <- function(pool, sources, picked, survey, config) {
   order <- order(picked$shard, picked$indices)
   found <- c(lapply(picked[c("shard", "indices")], `[`, order), picked$score)
   places <- vapply(sources, `[[`, 0L, "place")
@@ -155,22 +160,22 @@ collect_rows <- function(pool, sources, picked, survey, job) {
   tasks <- with_field(tasks, "count", share_out(min(view_rows, length(order)), lengths(
     lapply(tasks, `[[`, "rows")
   )))
-  job$sketch <- if (is.null(picked$score)) {
+  config$sketch <- if (is.null(picked$score)) {
     list(frame = survey$frame, n = length(order), rows = sum(shard_sizes(sources)))
   }
   sketch <- 0
-  parts <- run_tasks(pool, collect_shard, tasks, job, function(part) {
+  parts <- run_tasks(pool, collect_shard, tasks, config, function(part) {
     sketch <<- sketch + part$sketch
     part[names(part) != "sketch"]
   })
-  c(found, if (is.null(picked$score)) score_sketch(sketch, survey, job), list(
+  c(found, if (is.null(picked$score)) score_sketch(sketch, survey, config), list(
     points = bind_shard_rows(lapply(parts, `[[`, "table")), values = join_values(parts),
     shown = bind_shard_rows(lapply(parts, `[[`, "shown"))
   ))
 }
 
-score_sketch <- function(sketch, survey, job) {
-  draws <- .Call(C_sketch_norms, survey$frame, sketch, sketch_batches, job$seed, context())
+score_sketch <- function(sketch, survey, config) {
+  draws <- .Call(C_sketch_norms, survey$frame, sketch, sketch_batches, config$seed, context())
   score <- list(squared = mean(draws), se = stats::sd(draws) / sqrt(length(draws)))
   single_draw <- single_draw_squared(survey$bound, NULL)
   report_stages(score, "shards", 0, single_draw, survey$bound)[c("mmd", "mmd_se", "equivalent_n")]

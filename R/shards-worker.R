@@ -1,10 +1,13 @@
-# What workers do. Each task takes its own part, most often one source, and the `job` that all
+# What workers do. Each task takes its own part, most often one source, and the `config` that all
 # tasks share.
 
 sketch_batches <- 4L
 
-read_shard <- function(source, job) {
-  x <- tryCatch(job$read(source$item), error = function(cause) {
+read_shard <- function(source, config) {
+  # Every read of a shard draws the same numbers, with the caller's kind of generator.
+  assign(".Random.seed", config$session$random, globalenv())
+  set.seed(source$seed)
+  x <- tryCatch(config$read(source$item), error = function(cause) {
     abort(c("Could not read {source$name}.", x = "{conditionMessage(cause)}"), "shard")
   })
   if (is.null(x) || !is_tabular(x)) {
@@ -18,34 +21,34 @@ read_shard <- function(source, job) {
   list(x = x, table = table, summary = summarise_table(table))
 }
 
-summarise_shard <- function(source, job) read_shard(source, job)$summary
+summarise_shard <- function(source, config) read_shard(source, config)$summary
 
 # The shard as `x`, and encoded as `values`. The user has seen its messages once already.
-reread_shard <- function(source, job) {
-  shard <- suppressWarnings(suppressMessages(read_shard(source, job)))
+reread_shard <- function(source, config) {
+  shard <- suppressWarnings(suppressMessages(read_shard(source, config)))
   if (!identical(shard$summary, source$summary)) {
     abort(c(
       "The data of {source$name} changed during the call.",
       i = "Each shard is read several times, and must have the same rows in the same order."
     ), "shard")
   }
-  list(x = shard$x, values = encode_table(shard$table, job$recipe)$values)
+  list(x = shard$x, values = encode_table(shard$table, config$recipe)$values)
 }
 
-bind_shard <- function(values, job) {
-  bind_radial(c(list(values = values), job$recipe[c("mismatch", "unit")]), job$kernel)
+bind_shard <- function(values, config) {
+  bind_radial(c(list(values = values), config$recipe[c("mismatch", "unit")]), config$kernel)
 }
 
 # `extent` is a point as far from the centre as any row, with the highest code of each category.
-survey_shard <- function(source, job) {
-  shard <- reread_shard(source, job)
+survey_shard <- function(source, config) {
+  shard <- reread_shard(source, config)
   size <- ncol(shard$values)
   # Shards may be sorted alike, so each starts its spread at another place.
   shift <- floor(size * (source$place * sqrt(2)) %% 1)
   rows <- sort((spread_rows(size, source$count) + shift) %% size + 1)
-  numeric <- seq_len(nrow(shard$values) - length(job$recipe$mismatch))
+  numeric <- seq_len(nrow(shard$values) - length(config$recipe$mismatch))
   radius <- sqrt(max(colSums(shard$values[numeric, , drop = FALSE]^2)))
-  codes <- row_maxima(shard$values, length(numeric) + seq_along(job$recipe$mismatch))
+  codes <- row_maxima(shard$values, length(numeric) + seq_along(config$recipe$mismatch))
   list(
     table = take_rows(shard$x, rows), values = shard$values[, rows, drop = FALSE],
     extent = c(radius * (numeric == 1L), codes)
@@ -53,10 +56,10 @@ survey_shard <- function(source, job) {
 }
 
 # A coreset's error is a small part of the result's, so it needs little effort.
-reduce_shard <- function(source, job) {
-  bound <- bind_shard(reread_shard(source, job)$values, job)
+reduce_shard <- function(source, config) {
+  bound <- bind_shard(reread_shard(source, config)$values, config)
   rows <- run_engine(
-    bound, new_request(source$count), "prox", job$effort / 10, job$control,
+    bound, new_request(source$count), "prox", config$effort / 10, config$control,
     source$seed,
     scored = FALSE
   )$indices
@@ -66,27 +69,27 @@ reduce_shard <- function(source, job) {
   )
 }
 
-count_regions <- function(source, job) {
-  tabulate(region_of(reread_shard(source, job)$values, job$regions), length(job$regions$cuts) + 1L)
+count_regions <- function(source, config) {
+  tabulate(region_of(reread_shard(source, config)$values, config$regions), length(config$regions$cuts) + 1L)
 }
 
 # Without a `region` the task has the whole table, and so can score its rows as well.
-solve_region <- function(task, job) {
+solve_region <- function(task, config) {
   whole <- is.null(task$region)
   parts <- lapply(task$sources, function(source) {
-    values <- reread_shard(source, job)$values
+    values <- reread_shard(source, config)$values
     rows <- seq_len(ncol(values))
     if (!whole) {
-      rows <- which(region_of(values, job$regions) == task$region)
+      rows <- which(region_of(values, config$regions) == task$region)
     }
     list(
       shard = rep(source$place, length(rows)), indices = rows, values = values[, rows, drop = FALSE]
     )
   })
-  bound <- bind_shard(join_values(parts), job)
+  bound <- bind_shard(join_values(parts), config)
   parts <- join_picks(parts)
   found <- run_engine(
-    bound, new_request(task$seats), job$method, job$effort, job$control, task$seed,
+    bound, new_request(task$seats), config$method, config$effort, config$control, task$seed,
     scored = whole
   )
   c(lapply(parts, `[`, found$indices), if (whole) {
@@ -96,14 +99,14 @@ solve_region <- function(task, job) {
 
 # The picked `rows`, `count` of them again for plots, and the sketch of this shard's part of the
 # subset less its part of the table.
-collect_shard <- function(source, job) {
-  shard <- reread_shard(source, job)
+collect_shard <- function(source, config) {
+  shard <- reread_shard(source, config)
   shown <- source$rows[spread_rows(length(source$rows), source$count)]
-  sketch <- if (!is.null(job$sketch)) {
-    weights <- tabulate(source$rows, ncol(shard$values)) / job$sketch$n - 1 / job$sketch$rows
+  sketch <- if (!is.null(config$sketch)) {
+    weights <- tabulate(source$rows, ncol(shard$values)) / config$sketch$n - 1 / config$sketch$rows
     .Call(
-      C_sketch_rows, job$sketch$frame, bind_shard(shard$values, job), weights, sketch_batches,
-      job$seed, context()
+      C_sketch_rows, config$sketch$frame, bind_shard(shard$values, config), weights, sketch_batches,
+      config$seed, context()
     )
   }
   list(

@@ -30,9 +30,19 @@ local_workers <- function(frame = parent.frame()) {
     future::plan(before)
     for (i in seq_along(workers)) try(parallel::stopCluster(workers[i]), silent = TRUE)
   })
+  invisible(workers)
 }
 
 skip_unless_installed_copy <- function() {
   path <- getNamespaceInfo("mmdquant", "path")
   testthat::skip_if_not(dir.exists(file.path(path, "Meta")), "the package is loaded from source")
+}
+
+# What `code` prints in a new R process, which has not loaded the package.
+run_in_new_process <- function(code) {
+  skip_unless_installed_copy()
+  testthat::skip_if_not_installed("withr")
+  script <- withr::local_tempfile(lines = deparse(substitute(code)))
+  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep))
+  system2(file.path(R.home("bin"), "Rscript"), shQuote(script), stdout = TRUE, timeout = 60)
 }

@@ -66,7 +66,8 @@ test_that("every released method is registered, with its arguments in their plac
     for (generic in names(released_methods[[class]])) {
       name <- paste0(generic, ".", class)
       expect_true(any(registered[, 1] == generic & registered[, 2] == class), label = name)
-      expect_arguments(utils::getS3method(generic, class), released_methods[[class]][[generic]], name)
+      method <- utils::getS3method(generic, class)
+      expect_arguments(method, released_methods[[class]][[generic]], name)
     }
   }
 })
@@ -136,7 +137,8 @@ test_that("saved kernels, targets and controls act as new ones do", {
   x <- cbind(a = 1:12 / 13, b = (1:12 * 5) %% 13 / 13)
   expect_same_use <- function(names, use) {
     for (name in names) {
-      expect_identical(with_seed(1, use(saved[[name]])), with_seed(1, use(remade(name))), label = name)
+      new <- remade(name)
+      expect_identical(with_seed(1, use(saved[[name]])), with_seed(1, use(new)), label = name)
     }
   }
   picks <- function(...) mmd_quantize(..., n = 4, effort = 0)[c("indices", "mmd")]
