@@ -5,6 +5,9 @@ checkout=$PWD
 : "${scratch:?Run this step through .ci/run}"
 export LANG=C.UTF-8 TZ=UTC OPENBLAS_NUM_THREADS=1
 
+# A developer's own start-up files could name a library, which would override those set here.
+export R_ENVIRON_USER=/dev/null R_PROFILE_USER=/dev/null
+
 # Moves to a copy of the files that git tracks or would track.
 enter_copy() {
   mkdir "$scratch/mmdquant"
@@ -24,7 +27,8 @@ install_with() {
   mkdir "$scratch/library"
   printf '%s\n' "$@" >"$scratch/Makevars"
   export R_LIBS="$scratch/library"
-  quietly env R_MAKEVARS_USER="$scratch/Makevars" MAKEFLAGS=-j2 R CMD INSTALL --no-docs --no-test-load .
+  quietly env R_MAKEVARS_USER="$scratch/Makevars" MAKEFLAGS=-j2 \
+    R CMD INSTALL -l "$R_LIBS" --no-docs --no-test-load .
   shared_object="$scratch/library/mmdquant/libs/mmdquant.so"
 }
 
