@@ -26,8 +26,9 @@
 #'   numeric matrix, data frame or vector with a row for each draw.
 #' @param n A whole number: how many draws to keep.
 #' @param score A numeric matrix, or any of the types of `draws`: the gradient of the log density at
-#'   each draw, with the chains one after another. It has a column for each matched variable, found
-#'   by name if the names agree, and else by position.
+#'   each draw. If both have the same chains, their draws are paired by chain and iteration, and
+#'   else row by row, with an array's or a list's chains one after another. It has a column for each
+#'   matched variable, found by name if the names agree, and else by position.
 #' @param cols A character vector of variable names, or their positions: those to match. The default
 #'   leaves out bookkeeping: `lp__` and all other names that end in two underscores, `lprior`,
 #'   `.chain`, `.iteration`, `.draw` and `.log_weight`. The result keeps the unmatched variables.
@@ -40,7 +41,8 @@
 #' @return An object of the class of `draws`, with `n` equally weighted draws in one chain, in their
 #'   original order and without `.log_weight`. Its attribute `indices` has their row numbers, with
 #'   the chains one after another. For posterior's and coda's formats, the attributes `chain` and
-#'   `iteration` say where each came from.
+#'   `iteration` say where each came from. coda's objects get the last class `mmd_thinned`, which
+#'   keeps these attributes out of their print.
 #' @seealso `vignette("thinning", package = "mmdquant")`
 #' @examples
 #' set.seed(1)
@@ -76,7 +78,7 @@ mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, k
   problem <- if (is.null(score)) {
     chain_problem(values, n, weights, kernel, scale)
   } else {
-    stein_problem(values, read_score(score, table, columns), n, weights, kernel, scale, control)
+    stein_problem(values, read_score(score, source, columns), n, weights, kernel, scale, control)
   }
   found <- run_engine(problem$bound, problem$request, "prox", effort, control, scored = FALSE)
   rows <- sort(problem$rows[found$indices])

@@ -6,10 +6,7 @@ position_columns <- c(".chain", ".iteration", ".draw")
 # The `table`, and for formats with chains the `chain` and the `iteration` of each row.
 read_draws <- function(draws, arg) {
   if (inherits(draws, draws_formats)) {
-    check_installed("posterior")
-    frame <- as.data.frame(posterior::as_draws_df(draws))
-    table <- frame[setdiff(names(frame), position_columns)]
-    return(list(table = table, chain = frame$.chain, iteration = frame$.iteration))
+    return(read_posterior(draws))
   }
   if (inherits(draws, c("mcmc", "mcmc.list"))) {
     return(read_coda(if (inherits(draws, "mcmc")) list(draws) else unclass(draws), arg))
@@ -21,6 +18,17 @@ read_draws <- function(draws, arg) {
     ))
   }
   list(table = if (length(dim(draws)) == 2L) draws else matrix(draws))
+}
+
+# A matrix or an array made from `unsorted` rows keeps their order, and says so in its row names.
+read_posterior <- function(draws) {
+  check_installed("posterior")
+  frame <- as.data.frame(posterior::as_draws_df(draws))
+  unsorted <- is.array(draws) && is.unsorted(as.integer(rownames(draws)), na.rm = TRUE)
+  list(
+    table = frame[setdiff(names(frame), position_columns)], chain = frame$.chain,
+    iteration = frame$.iteration, unsorted = if (unsorted) class(draws)[1]
+  )
 }
 
 read_coda <- function(chains, arg) {
@@ -35,6 +43,21 @@ read_coda <- function(chains, arg) {
     table = do.call(rbind, tables), chain = rep(seq_along(tables), vapply(tables, nrow, 0L)),
     iteration = unlist(lapply(chains, function(chain) c(stats::time(chain))), use.names = FALSE)
   )
+}
+
+# The row of `other` that has the same chain and iteration as each row of `source`. Formats number
+# them differently, so ranks are compared. Without the same chains, rows are paired as they stand.
+matching_rows <- function(source, other) {
+  chain_lengths <- function(draws) as.vector(table(draws$chain))
+  unsorted <- c(source$unsorted, other$unsorted)
+  if (!identical(chain_lengths(source), chain_lengths(other)) || is.null(source$chain) ||
+    "draws_matrix" %in% unsorted) {
+    return(seq_len(nrow(other$table)))
+  }
+  if ("draws_array" %in% unsorted) {
+    source$iteration <- other$iteration <- seq_along(source$chain)
+  }
+  order(other$chain, other$iteration)[order(order(source$chain, source$iteration))]
 }
 
 # Stan ends the names of its diagnostics with two underscores, and brms adds the log prior.
@@ -90,5 +113,14 @@ take_draws <- function(draws, source, rows) {
   attr(thinned, "indices") <- rows
   attr(thinned, "chain") <- source$chain[rows]
   attr(thinned, "iteration") <- source$iteration[rows]
+  if (inherits(draws, c("mcmc", "mcmc.list"))) class(thinned) <- c(class(thinned), "mmd_thinned")
   thinned
+}
+
+# coda would print the attributes that say where the draws came from.
+#' @export
+print.mmd_thinned <- function(x, ...) {
+  shown <- structure(x, indices = NULL, chain = NULL, iteration = NULL, mcpar = NULL, class = NULL)
+  print(shown, ...)
+  invisible(x)
 }

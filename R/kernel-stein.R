@@ -1,9 +1,11 @@
 # Thinning by the kernel Stein discrepancy. Its kernel has mean zero under the target, so the
 # engine sees a target whose embedding is zero.
 
-# The gradients for the `columns` of the draws' `table`, a column for each draw.
-read_score <- function(score, table, columns) {
-  score <- read_draws(score, "score")$table
+# The gradients for the `columns` of the draws in `source`, a column for each draw.
+read_score <- function(score, source, columns) {
+  table <- source$table
+  scored <- read_draws(score, "score")
+  score <- scored$table
   wanted <- colnames(table)[columns]
   own <- which(!is_bookkeeping(score))
   named <- match(wanted, column_names(score))
@@ -21,7 +23,8 @@ read_score <- function(score, table, columns) {
       i = "{.arg cols} says which variables the gradient is for."
     ))
   }
-  raw_coordinates(take_columns(score, picked), "score")
+  gradients <- raw_coordinates(take_columns(score, picked), "score")
+  gradients[, matching_rows(source, scored), drop = FALSE]
 }
 
 # As chain_problem().

@@ -70,7 +70,8 @@ reduce_shard <- function(source, config) {
 }
 
 count_regions <- function(source, config) {
-  tabulate(region_of(reread_shard(source, config)$values, config$regions), length(config$regions$cuts) + 1L)
+  regions <- region_of(reread_shard(source, config)$values, config$regions)
+  tabulate(regions, length(config$regions$cuts) + 1L)
 }
 
 # Without a `region` the task has the whole table, and so can score its rows as well.

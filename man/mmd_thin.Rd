@@ -26,8 +26,9 @@ numeric matrix, data frame or vector with a row for each draw.}
 \item{...}{Nothing: the options that follow must be named in full.}
 
 \item{score}{A numeric matrix, or any of the types of \code{draws}: the gradient of the log density at
-each draw, with the chains one after another. It has a column for each matched variable, found
-by name if the names agree, and else by position.}
+each draw. If both have the same chains, their draws are paired by chain and iteration, and
+else row by row, with an array's or a list's chains one after another. It has a column for each
+matched variable, found by name if the names agree, and else by position.}
 
 \item{cols}{A character vector of variable names, or their positions: those to match. The default
 leaves out bookkeeping: \code{lp__} and all other names that end in two underscores, \code{lprior},
@@ -51,7 +52,8 @@ and 10 is close to the best. It counts work, never seconds, so \code{set.seed()}
 An object of the class of \code{draws}, with \code{n} equally weighted draws in one chain, in their
 original order and without \code{.log_weight}. Its attribute \code{indices} has their row numbers, with
 the chains one after another. For posterior's and coda's formats, the attributes \code{chain} and
-\code{iteration} say where each came from.
+\code{iteration} say where each came from. coda's objects get the last class \code{mmd_thinned}, which
+keeps these attributes out of their print.
 }
 \description{
 Keeps the \code{n} draws that best represent all of them, for when each draw is costly to store or to

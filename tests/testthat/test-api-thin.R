@@ -168,3 +168,38 @@ test_that("bad arguments to thinning get an error that names them", {
   refused("log_weight", cbind(x, .log_weight = -Inf), 2)
   refused("weights already", cbind(x, .log_weight = 0), 2, weights = 1:9)
 })
+
+test_that("a score is paired with its draws by chain and iteration, in any order of rows", {
+  skip_if_not_installed("posterior")
+  set.seed(1)
+  array <- posterior::as_draws_array(array(rnorm(1200, 1), c(200, 3, 2)))
+  frame <- posterior::as_draws_df(array)
+  shuffled <- frame[sample(600), ]
+  kept <- function(draws, score) {
+    thinned <- with_seed(1, mmd_thin(draws, 20, score = score, effort = 0))
+    attributes(thinned)[c("indices", "chain", "iteration")]
+  }
+  row_by_row <- function(draws) kept(draws, -as.matrix(as.data.frame(draws)[1:2]))
+  negated <- posterior::as_draws_df(-array)
+  for (score in list(-array, negated, negated[sample(600), ], posterior::as_draws_list(negated))) {
+    expect_identical(kept(shuffled, score), row_by_row(shuffled))
+    expect_identical(kept(array, score), row_by_row(frame))
+  }
+  for (convert in c(posterior::as_draws_matrix, posterior::as_draws_array)) {
+    expect_identical(kept(shuffled, -convert(shuffled)), row_by_row(shuffled))
+  }
+})
+
+test_that("thinned coda objects print their draws alone, and keep their attributes", {
+  skip_if_not_installed("coda")
+  chain <- coda::mcmc(as.matrix(trees))
+  for (draws in list(chain, chain[, 1], coda::mcmc.list(chain, chain))) {
+    thinned <- mmd_thin(draws, 4, effort = 0)
+    printed <- capture_output_lines(print(thinned))
+    expect_length(grep("^End = 4", printed), 1)
+    expect_identical(grep("attr", printed, value = TRUE), character())
+    expect_identical(class(thinned)[1], class(draws))
+    expect_length(attr(thinned, "chain"), 4)
+    expect_s3_class(summary(thinned), "summary.mcmc")
+  }
+})
