@@ -39,14 +39,14 @@ mmd <- function(x, target, kernel = kernel_energy(), ..., weights = NULL, target
   squared <- check_flag(squared, "squared")
   exact <- if (!is.null(exact)) check_flag(exact, "exact")
   local_context(mmd_control(), "Computing the MMD")
+  input <- read_input(x, kernel, weights)
   if (is_target(target)) {
-    return(target_mmd(x, target, kernel, weights, target_weights, scale, squared, exact))
+    return(target_mmd(input, target, kernel, target_weights, scale, squared, exact))
   }
-  target_weights <- check_weights(target_weights, "target_weights", count_rows(target))
-  bound <- bind_pair(x, target, kernel, target_weights, scale)
-  weights <- check_weights(weights, "weights", length(bound$x_rows))
-  measure <- list(rows = bound$x_rows, weights = weights)
-  target <- list(rows = bound$target_rows, weights = target_weights)
+  target <- read_input(target, kernel, target_weights, c("target", "target_weights"))
+  bound <- bind_pair(input$x, target$x, kernel, target$weights, scale)
+  measure <- list(rows = bound$x_rows, weights = input$weights)
+  target <- list(rows = bound$target_rows, weights = target$weights)
   if (exact %||% (is.null(bound$values) || self_product_work(bound) < 3.3e9)) {
     expect_work(self_product_work(bound))
     return(as_mmd(exact_score(bound, measure, target), bound, squared))

@@ -57,8 +57,9 @@ mmd_path <- function(x, n = NULL, kernel = kernel_energy(), ..., size = NULL,
   if (!is.null(control$lambda1) && (length(control$lambda1) == 0L || !is.null(size))) {
     abort("A grid in {.code control$lambda1} must not be empty, and cannot go with {.arg size}.")
   }
-  weights <- check_weights(weights, "weights", count_rows(x))
-  bound <- bind_kernel(x, check_kernel(kernel), weights, check_flag(scale, "scale"))
+  input <- read_input(x, check_kernel(kernel), weights)
+  weights <- input$weights
+  bound <- bind_kernel(input$x, kernel, weights, check_flag(scale, "scale"))
   n <- if (!is.null(n)) check_size(n, bound$rows)
   size <- size %||% min(if (is.null(n)) 300 else 2 * n, ceiling(0.9 * bound$rows), 2000)
   size <- check_support_size(size, bound$rows)
@@ -72,7 +73,7 @@ mmd_path <- function(x, n = NULL, kernel = kernel_energy(), ..., size = NULL,
   } else {
     follow_grid(relaxed, settings, in_bound_units(control$lambda1, bound))
   }
-  new_path(steps, x, relaxed, n, settings$ratio, control$lambda1)
+  new_path(steps, input, relaxed, n, settings$ratio, control$lambda1)
 }
 
 at_lambda1 <- function(settings, lambda1) {
@@ -157,7 +158,7 @@ new_step <- function(relaxed, settings, found, event) {
 }
 
 # The weights are kept sparse. The view has the rows that the path used longest.
-new_path <- function(steps, x, relaxed, n, ratio, grid) {
+new_path <- function(steps, input, relaxed, n, ratio, grid) {
   bound <- relaxed$bound
   each <- function(name) lapply(steps, `[[`, name)
   lambda1 <- grid %||% (unlist(each("lambda1")) * bound$unit)
@@ -166,7 +167,8 @@ new_path <- function(steps, x, relaxed, n, ratio, grid) {
   structure(list(
     lambda1 = lambda1, lambda2 = ratio * lambda1, size = unlist(each("size")),
     mmd = unlist(each("mmd")), event = unlist(each("event")), converged = unlist(each("converged")),
-    support = each("rows"), weights = each("weights"), n = n, rows = bound$rows,
-    kernel = bound$kernel, shown = shown, view = new_view(x, bound, shown, relaxed$weights)
+    support = lapply(each("rows"), function(rows) input$kept[rows]), weights = each("weights"),
+    n = n, rows = input$rows, kernel = bound$kernel, shown = input$kept[shown],
+    view = new_view(input$x, bound, shown, relaxed$weights)
   ), class = "mmd_path")
 }

@@ -31,8 +31,8 @@
 #' 10,000 strata. Groups are exchanged by an annealed search of their own, whatever the `method`.
 #'
 #' A column named in `strata` or `groups` is matched like any other. To keep an identifier out of
-#' the distances, drop it from `x` and give it as a vector. Labels that differ only by case or
-#' surrounding space are merged, with a message.
+#' the distances, drop it from `x` and give it as a vector. Texts that differ only by case or
+#' surrounding space are merged, with a message; a factor's levels are not.
 #'
 #' @section Tolerance:
 #' With `tolerance`, the search is repeated for a dozen or so sizes, and the smallest subset within
@@ -49,8 +49,8 @@
 #'   post-treatment. `"stochastic"` runs it with random features. `"greedy"` is the plain baseline:
 #'   it takes one best row after another, always from the whole table, so its time grows with the
 #'   square of the number of rows.
-#' @param weights A numeric vector with a value of at least 0 for each row, or `NULL` for equal
-#'   weights. They say how much each row counts in the distribution to match.
+#' @param weights A numeric or logical vector with a value of at least 0 for each row, or `NULL` for
+#'   equal weights. They say how much each row counts in the distribution to match.
 #' @param scale `TRUE` or `FALSE`: standardise the columns, as [scale()] does? Kernels with a fixed
 #'   domain ignore it.
 #' @param effort A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
@@ -108,18 +108,17 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
   effort <- check_effort(effort)
   control <- check_control(control)
   local_context(control, "Picking rows")
-  weights <- check_weights(weights, "weights", count_rows(x))
-  bound <- bind_kernel(x, kernel, weights, scale)
-  job <- new_job(
-    bound, weights, read_rules(x, fixed, eligible, strata, groups), method, effort, control
-  )
+  input <- read_input(x, kernel, weights)
+  bound <- bind_kernel(input$x, kernel, input$weights, scale)
+  rules <- read_rules(x, fixed, eligible, strata, groups, input)
+  job <- new_job(bound, input$weights, rules, method, effort, control)
   found <- if (is.null(tolerance)) {
     pick_rows(job, check_size(n, bound$rows))
   } else {
     pick_within(job, tolerance)
   }
   inform_strata(found$indices, job$census, job$rules$strata)
-  new_quantization(found, x, bound, method, weights)
+  new_quantization(found, x, input, bound, method)
 }
 
 check_effort <- function(effort) check_number(effort, "effort", min = 0, max = 1000)

@@ -94,8 +94,9 @@ mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_
     list2DF(list(stage = "shards", mmd = found$mmd, seconds = seconds_now() - started))
   as_quantization(found, found$points, list(
     shard = found$shard, shards = length(shards), kernel = picked$kernel %||% config$kernel,
-    method = config$method, rows = summary$rows, view = shard_view(survey, found),
-    profile = new_profile(summary)
+    method = config$method, rows = summary$rows + sum(vapply(summaries, `[[`, 0L, "empty")),
+    view = shard_view(survey, found, config$recipe), profile = config$recipe$profile,
+    recipe = config$recipe
   ))
 }
 
@@ -168,6 +169,7 @@ collect_rows <- function(pool, sources, picked, survey, config) {
     sketch <<- sketch + part$sketch
     part[names(part) != "sketch"]
   })
+  found$indices <- unlist(lapply(parts, `[[`, "indices"))
   c(found, if (is.null(picked$score)) score_sketch(sketch, survey, config), list(
     points = bind_shard_rows(lapply(parts, `[[`, "table")), values = join_values(parts),
     shown = bind_shard_rows(lapply(parts, `[[`, "shown"))
@@ -181,8 +183,8 @@ score_sketch <- function(sketch, survey, config) {
   report_stages(score, "shards", 0, single_draw, survey$bound)[c("mmd", "mmd_se", "equivalent_n")]
 }
 
-shard_view <- function(survey, found) {
-  bound <- survey$bound
+shard_view <- function(survey, found, recipe) {
+  bound <- replace(survey$bound, "recipe", list(recipe))
   behind <- bound$rows
   bound$values <- cbind(bound$values, found$values)
   bound$rows <- ncol(bound$values)

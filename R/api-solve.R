@@ -78,11 +78,12 @@ mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., si
   solver <- check_choice(solver, "solver", c("gradient", "stochastic", "newton"))
   control <- check_control(control)
   local_context(control, "Solving")
-  weights <- check_weights(weights, "weights", count_rows(x))
-  bound <- bind_kernel(x, check_kernel(kernel), weights, check_flag(scale, "scale"))
+  input <- read_input(x, check_kernel(kernel), weights)
+  weights <- input$weights
+  bound <- bind_kernel(input$x, kernel, weights, check_flag(scale, "scale"))
   size <- if (!is.null(size)) check_support_size(size, bound$rows)
   settings <- solver_settings(bound, solver, control, check_cap(cap, bound$rows))
-  start <- check_start(start, bound$rows, settings$cap)
+  start <- check_start(start, input, settings$cap)
   if (solver == "newton") {
     # The embedding takes long on a large table, so a start that is known to be dense fails first.
     dense <- if (isTRUE(lambda1 == 0)) weights %||% rep(1 / bound$rows, bound$rows)
@@ -104,7 +105,7 @@ mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., si
   score <- relaxed_score(relaxed, found$weights)
   root <- root_score(score, bound)
   list(
-    weights = found$weights,
+    weights = restore_rows(found$weights, input),
     objective = score$squared * bound$unit + penalty(found$weights, lambda1, lambda2),
     mmd = root$mmd, mmd_se = root$se, iterations = found$iterations,
     residual = found$residual * residual_unit(bound, solver),
@@ -112,8 +113,9 @@ mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., si
   )
 }
 
-check_start <- function(start, rows, cap) {
+check_start <- function(start, input, cap) {
+  rows <- length(input$kept)
   if (!is.null(start)) {
-    onto_simplex(check_weights(start, "start", rows) %||% rep(1 / rows, rows), cap)
+    onto_simplex(kept_weights(start, "start", input) %||% rep(1 / rows, rows), cap)
   }
 }

@@ -132,6 +132,7 @@ split_job <- function(data, parts, cols, strata, groups, kernel, scale, effort, 
       x = "It has {max(rules$groups)}."
     ), "rules")
   }
+  inform_empty(data, "data")
   x <- matched_columns(data, cols, groups)
   bound <- if (is_radial(kernel)) {
     bind_radial(as_points(x, NULL, scale, "data"), kernel)

@@ -1,16 +1,16 @@
 #' How tables become points
 #'
 #' Every function that takes a table reads it by the rules on this page. A table is a vector, a
-#' factor, a matrix, a data frame, a tibble or a data.table. No row is ever dropped, and the rows
-#' that come back have the class and the units that they had. The order and the names of the
-#' columns, and whether numbers are stored as integers, do not change the result.
+#' factor, a matrix, a data frame, a tibble or a data.table. Only empty rows are left out,
+#' and the rows that come back have the class and the units that they had. The order and the names
+#' of the columns, and whether numbers are stored as integers, do not change the result.
 #'
 #' @section Column types:
 #' | Column | Read as |
 #' |---|---|
 #' | double, integer, logical, `integer64` | a number; above 2^53, rounded with a message |
 #' | `Date`, `POSIXct`, `POSIXlt`, `difftime` | a number, in the column's own units |
-#' | ordered factor | the rank of its level, a number |
+#' | ordered factor | the rank of its level and a category, each with half of the squared distance |
 #' | factor, character | a category, unless it holds ids, numbers or dates (see below) |
 #' | matrix, data frame | each of its columns |
 #' | list of single values | those values; an empty cell is missing |
@@ -18,9 +18,10 @@
 #'
 #' Two rows are at distance zero in a category if they have the same level, and at one fixed
 #' distance if not. So the order and the spelling of levels do not matter, and 10,000 levels take no
-#' more memory than 3. Levels that differ only by letter case, white space, invisible characters
-#' or type style (full-width characters, curly apostrophes) are one level. Any other difference
-#' makes two, with a message if it is a final stop or the Unicode form of an accent.
+#' more memory than 3. In plain text, levels that differ only by letter case, white space, invisible
+#' characters or type style (full-width characters, curly apostrophes) are one level. A factor's
+#' levels, such as `AA`, `Aa` and `aa`, stay apart. Either way a message says so, as it does for
+#' levels that differ only by a final stop or the Unicode form of an accent, which stay apart.
 #'
 #' @section Scaling:
 #' With `scale = TRUE`, numbers are standardised as by [scale()]. With row weights, the mean and the
@@ -31,11 +32,25 @@
 #'
 #' With `scale = FALSE`, numbers keep their units, and two levels are at distance 1.
 #'
+#' @section Values that dwarf their column:
+#' A fill value such as `1e20` or `-9999` would make its column's other values look all alike. So
+#' the column is centred and scaled by those others, the far value counts as lying one range beyond
+#' them, and a message names its row. The MMD is that of the table so changed.
+#'
+#' A value is far if its gap to the \eqn{M} others is over \eqn{(10 + 1000 / M) r^2 / s}, where
+#' \eqn{r} is their range and \eqn{s} their standard deviation: about 500 standard deviations for
+#' 2,000 normal values, and much more for heavy tails. There may be ten distinct far values at each
+#' end, with up to a quarter of the weight. Each shard looks for its own. With `scale = FALSE`, far
+#' values are moved only if they are a million ranges away.
+#'
 #' @section Missing values:
 #' In a category, `NA` and empty text are one more level. A missing number (`NA` or `NaN`) counts as
 #' the mean of its column, and the column gains a 0/1 companion that marks the missing rows and is
 #' scaled like any other. A subset therefore has about the table's share of missing values. An
 #' infinite value is an error that names its column and row.
+#'
+#' A row that is missing or blank in all of two or more columns is empty. It counts for nothing and
+#' is never chosen, and a message gives its number. Splits and folds keep it.
 #'
 #' @section Text that is not a category:
 #' Each of these gives a message of class `mmdquant_message`, or an error, that names the column.
@@ -43,14 +58,16 @@
 #'
 #' | Text | What happens |
 #' |---|---|
-#' | a different value in every row, like an id | ignored, unless it is the only column |
+#' | different in 95% of the rows or more, like an id | ignored, unless it is the only column |
 #' | `1.5`, `2e-3` | read as numbers |
 #' | `2024-01-31`, `2024-01-31T09:30:00+01:00` | read as times, in UTC if they have no zone |
+#' | `24 Jul 2024`, `July 24, 2024` | likewise, with the months in English |
+#' | `24/07/2024`, `07/24/2024`, `24.07.2024` | likewise, if a day above 12 shows the order |
 #' | `09:30`, `09:30:15` | read as durations |
 #' | `n/a`, `NULL`, `-`, `?` and the like among those | read as missing |
 #' | a few other words among many of those | read as missing |
 #' | `00123`, or 17 digits and more | a category: these are codes, not amounts |
-#' | `01/02/2024`, `1,234`, `$5`, `5%` | an error if many and not a factor, else a category |
+#' | `01/02/2024`, `1,234`, `$5`, `5%`, `<0.5` | an error if many and no factor, else a category |
 #'
 #' A factor whose levels are all whole numbers, or at most ten numbers of any kind, stays a
 #' category. So [factor()] is the way to say that numbers are labels. Constant columns are ignored,
@@ -58,16 +75,16 @@
 #'
 #' @section Rows that may not be data:
 #' These rows are kept, and a message gives their numbers unless their weight is 0. The table must
-#' have more than six rows, and the first two checks read its first 50 columns.
+#' have more than six rows, and the checks read its first 50 columns.
 #'
 #' * A title, a second header, units or a footnote: one of the first or last six rows that has words
 #'   in a column of numbers, and no number.
 #' * A total: one of those rows that holds the sum of a column, or a last row labelled `Total`.
-#' * An empty row, in a table of three columns or more.
 #'
 #' @section Two tables, or shards:
 #' Columns are matched by name if both tables have names, and by position otherwise. They must agree
-#' in type. A table that is compared with a target is read by the target's rules, centres and
+#' in type, and in any units from the units package.
+#' A table that is compared with a target is read by the target's rules, centres and
 #' spreads. A level that the target lacks is a new level, and a column that is constant only in the
 #' target keeps its own units.
 #'

@@ -72,16 +72,18 @@ mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, k
   } else {
     select_columns(cols, colnames(table), ncol(table), "cols")
   }
-  values <- raw_coordinates(take_columns(table, columns), "draws")
+  input <- read_input(table, kernel_energy(), weights, c("draws", "weights"))
+  values <- raw_coordinates(take_columns(input$x, columns), "draws")
   n <- check_size(n, ncol(values))
-  weights <- draw_weights(table, weights)
+  weights <- draw_weights(input$x, input$weights, !is.null(weights))
   problem <- if (is.null(score)) {
-    chain_problem(values, n, weights, kernel, scale)
+    chain_problem(t(limit_far(t(values), weights, "draws")), n, weights, kernel, scale)
   } else {
-    stein_problem(values, read_score(score, source, columns), n, weights, kernel, scale, control)
+    scores <- read_score(score, source, columns, input)
+    stein_problem(values, scores, n, weights, kernel, scale, control)
   }
   found <- run_engine(problem$bound, problem$request, "prox", effort, control, scored = FALSE)
-  rows <- sort(problem$rows[found$indices])
+  rows <- input$kept[sort(problem$rows[found$indices])]
   if (anyDuplicated(rows)) {
     inform(c(
       "Only {length(unique(rows))} of the {n} draws differ, as a few have much of the weight.",
@@ -133,7 +135,7 @@ as_draw_points <- function(values, weights, scale) {
 # The `centre` and the `spread` of each variable, then the `axes` of their correlation matrix and
 # the `lengths` along those. A constant variable has the spread 1.
 fit_whitening <- function(values, weights = NULL) {
-  moments <- summarise_table(read_table(t(values), "draws"), weights)$moments
+  moments <- table_moments(read_table(t(values), "draws"), weights)
   frame <- list(centre = moments$centre, spread = ifelse(moments$spread > 0, moments$spread, 1))
   if (nrow(values) > 200L || ncol(values) < 10 * nrow(values)) {
     return(frame)

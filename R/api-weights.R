@@ -33,13 +33,14 @@ mmd_weights <- function(x, target, kernel = kernel_energy(), ..., lambda2 = 0,
   lambda2 <- check_number(lambda2, "lambda2", min = 0)
   control <- check_control(control)
   local_context(control, "Finding weights")
-  target_weights <- check_weights(target_weights, "target_weights", count_rows(target))
-  bound <- bind_pair(x, target, kernel, target_weights, check_flag(scale, "scale"))
+  input <- read_input(x, kernel)
+  target <- read_input(target, kernel, target_weights, c("target", "target_weights"))
+  bound <- bind_pair(input$x, target$x, kernel, target$weights, check_flag(scale, "scale"))
   expect_work(length(bound$x_rows) * (bound$rows + 200 * length(bound$x_rows)) * pair_work(bound))
   embedding <- mean_embedding(
-    bound, bound$target_rows, target_weights, bound$x_rows
+    bound, bound$target_rows, target$weights, bound$x_rows
   )
-  best_weights(bound_rows(bound, bound$x_rows), embedding, lambda2, control)
+  restore_rows(best_weights(bound_rows(bound, bound$x_rows), embedding, lambda2, control), input)
 }
 
 best_weights <- function(bound, embedding, lambda2, control) {

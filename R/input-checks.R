@@ -96,7 +96,7 @@ check_weights <- function(value, arg, rows) {
   if (is.null(value)) {
     return(NULL)
   }
-  value <- check_finite_vector(value, arg, min = 0)
+  value <- check_finite_vector(if (is.logical(value)) value + 0 else value, arg, min = 0)
   if (length(value) != rows) {
     abort(c(
       "{.arg {arg}} must have one value for each row.",

@@ -66,12 +66,12 @@ is_bookkeeping <- function(table) {
   grepl("__$", names, useBytes = TRUE) | names %in% c(position_columns, ".log_weight", "lprior")
 }
 
-draw_weights <- function(table, weights) {
+draw_weights <- function(table, weights, given) {
   column <- match(".log_weight", colnames(table))
   if (is.na(column)) {
-    return(check_weights(weights, "weights", nrow(table)))
+    return(weights)
   }
-  if (!is.null(weights)) {
+  if (given) {
     abort(c("{.arg draws} has weights already.", i = "Leave {.arg weights} out."))
   }
   logs <- table_column(table, column)

@@ -4,22 +4,27 @@
 #   strata, groups     a code from 1 for each row; those of strata have the attribute `labels`
 # A rule that was not given is NULL.
 
-read_rules <- function(x, fixed = NULL, eligible = NULL, strata = NULL, groups = NULL) {
-  rows <- count_rows(x)
-  rules <- list(
-    fixed = if (!is.null(fixed)) which(read_row_set(fixed, "fixed", rows)),
-    eligible = if (!is.null(eligible)) read_row_set(eligible, "eligible", rows),
-    strata = if (!is.null(strata)) read_strata(rule_column(strata, "strata", x)),
-    groups = if (!is.null(groups)) read_groups(rule_column(groups, "groups", x))
-  )
-  barred <- if (!is.null(eligible)) rules$fixed[!rules$eligible[rules$fixed]]
+# With an `input` from read_input(), the rules are those of its kept rows.
+read_rules <- function(x, fixed = NULL, eligible = NULL, strata = NULL, groups = NULL,
+                       input = drop_rows(x, NULL)) {
+  fixed <- if (!is.null(fixed)) read_row_set(fixed, "fixed", input)
+  eligible <- if (!is.null(eligible)) read_row_set(eligible, "eligible", input)
+  barred <- which(fixed > eligible)
   if (length(barred) > 0L) {
     abort_clash(
       c("fixed", "eligible"), "Row {barred[1]} is fixed, but not eligible.",
       "Add the fixed rows to {.arg eligible}."
     )
   }
-  rules
+  empty <- input$empty[fixed[input$empty]]
+  if (length(empty) > 0L) {
+    abort(c("Row {empty[1]} is fixed, but empty.", i = "Take it out of {.arg fixed}."), "rules")
+  }
+  list(
+    fixed = if (!is.null(fixed)) which(fixed[input$kept]), eligible = eligible[input$kept],
+    strata = if (!is.null(strata)) read_strata(rule_column(strata, "strata", x)[input$kept]),
+    groups = if (!is.null(groups)) read_groups(rule_column(groups, "groups", x)[input$kept])
+  )
 }
 
 abort_clash <- function(args, cause, cure, .envir = parent.frame()) {
@@ -27,7 +32,11 @@ abort_clash <- function(args, cause, cure, .envir = parent.frame()) {
   abort(c(heading, x = cause, i = cure), "rules", .envir)
 }
 
-read_row_set <- function(value, arg, rows) {
+read_row_set <- function(value, arg, input) {
+  rows <- input$rows
+  if (is.logical(value) && length(value) == rows) {
+    value[intersect(input$empty, which(is.na(value)))] <- FALSE
+  }
   if (!(is.logical(value) || is.numeric(value))) {
     abort(c(
       "{.arg {arg}} must be row numbers, or `TRUE` or `FALSE` for each row.",
@@ -97,9 +106,13 @@ select_columns <- function(names, available, count, arg) {
 take_columns <- function(x, columns) {
   if (is.data.frame(x)) {
     rows <- .set_row_names(nrow(x))
-    return(structure(unclass(x)[columns], class = "data.frame", row.names = rows))
+    taken <- structure(unclass(x)[columns], class = "data.frame", row.names = rows)
+  } else if (identical(columns, seq_len(ncol(x)))) {
+    return(x)
+  } else {
+    taken <- x[, columns, drop = FALSE]
   }
-  if (identical(columns, seq_len(ncol(x)))) x else x[, columns, drop = FALSE]
+  structure(taken, mmdquant_rows = attr(x, "mmdquant_rows"))
 }
 
 table_column <- function(x, j) if (is.data.frame(x)) x[[j]] else unname(x[, j])
@@ -126,22 +139,20 @@ rule_column <- function(value, arg, x) {
 read_labels <- function(value, arg) {
   cells <- if (inherits(value, "integer64")) as.character(value) else as.vector(unclass(value))
   first <- which(!duplicated(cells))
-  codes <- match(cells, cells[first])
   labels <- value[first]
   text <- is.character(value) || is.factor(value)
   keys <- if (text) level_key(labels) else replace(cells[first], is.na(labels), NA)
-  merged <- duplicated(keys)
-  example <- labels[merged & !is.na(keys)]
+  level <- level_codes(keys, is.factor(value))
+  example <- quoted(labels[first_pair(keys, !is.na(keys))])
   if (length(example) > 0L) {
     inform(c(
-      "Merged values of {.arg {arg}} that differ only by case or surrounding space.",
-      i = "For example, {.val {quoted(example[1])}}."
+      "{if (is.factor(value)) 'Kept apart' else 'Merged'} values of {.arg {arg}} that differ only by
+       case or surrounding space.",
+      i = "For example, {.val {example}}. {.fn factor} keeps them apart, and text is merged."
     ))
   }
-  if (any(merged)) {
-    codes <- match(keys, keys[!merged])[codes]
-  }
-  structure(codes, labels = replace(labels, is.na(keys), NA)[!merged])
+  labels <- replace(labels, is.na(keys), NA)[!duplicated(level)]
+  structure(level[match(cells, cells[first])], labels = labels)
 }
 
 # Numbers with at most this many values are classes, which quartiles would pool.
@@ -159,6 +170,12 @@ read_strata <- function(value) {
 
 read_groups <- function(value) {
   codes <- read_labels(value, "groups")
+  if (length(codes) > 1L && all(codes == 1L)) {
+    inform(c(
+      "All rows have the same value of {.arg groups}, so they can only be picked all together.",
+      i = "Give each row the label of its own group, such as its patient or its site."
+    ))
+  }
   unknown <- sum(codes == match(TRUE, is.na(attr(codes, "labels")), 0L))
   if (unknown > 1L) {
     inform(c(

@@ -1,48 +1,60 @@
-# Tables as points: a matrix with a column for each row.
+# Tables as points: a matrix of `values` with a column for each row, and the `recipe` that made it.
 
 as_points <- function(x, weights = NULL, scale = TRUE, arg = "x") {
   table <- read_table(x, arg)
-  recipe <- table_recipe(summarise_table(table, weights), scale)
-  c(encode_table(table, recipe, arg), list(recipe = recipe))
+  encode_tables(list(table), table_recipe(inspect_table(table, weights), scale))
 }
 
-# The rows of `table` must be among those that the recipe's summary covered.
-encode_table <- function(table, recipe, arg = table$arg) {
-  table$arg <- arg
-  encode_tables(if (table$rows > 0) list(table), recipe)
+quiet_recipe <- function(x, weights = NULL) {
+  suppressMessages(table_recipe(summarise_table(read_table(x, "x"), weights), TRUE))
 }
 
-encode_pair <- function(x_table, target_table, weights, scale, args = c("x", "target")) {
-  x_table$arg <- args[1]
-  target_table$arg <- args[2]
-  recipe <- table_recipe(merge_summaries(list(
-    summarise_table(check_filled(target_table), weights),
-    summarise_table(check_filled(x_table), guest = TRUE)
-  )), scale)
-  c(encode_tables(list(x_table, target_table), recipe), list(recipe = recipe))
+encode_table <- function(table, recipe) encode_tables(if (table$rows > 0) list(table), recipe)
+
+# The rows of both tables, by the rules of the target.
+encode_pair <- function(x, target, weights, scale, args = c("x", "target")) {
+  x_table <- read_table(x, args[1])
+  target_table <- read_table(target, args[2])
+  summary <- merge_summaries(list(
+    inspect_table(check_filled(target_table), weights),
+    inspect_table(check_filled(x_table), encode_only = TRUE)
+  ))
+  encode_tables(list(x_table, target_table), table_recipe(summary, scale))
 }
 
 encode_tables <- function(tables, recipe) {
   views <- lapply(tables, recipe_view, recipe)
-  points <- recipe[c("mismatch", "unit", "labels")]
-  if (length(recipe$column) == 0L) {
-    points$labels <- recipe$names[1]
-    values <- matrix(0, 1L, sum(vapply(tables, `[[`, 0, "rows")))
+  values <- if (length(recipe$column) == 0L) {
+    matrix(0, 1L, sum(vapply(tables, `[[`, 0, "rows")))
   } else {
-    values <- .Call(C_encode_views, views, recipe$centre, recipe$spread, recipe$fill, recipe$marker)
+    .Call(C_encode_views, views, recipe$centre, recipe$spread, recipe$fill, recipe$role == "marker")
   }
-  c(list(values = values), points)
+  for (far in recipe$far) {
+    d <- which(recipe$column == far$column & recipe$role == "value")
+    encoded <- lapply(far, function(x) (x - recipe$centre[d]) / recipe$spread[d])
+    values[d, ] <- move_far(values[d, ], encoded)
+  }
+  c(list(values = values), recipe[c("mismatch", "unit")], list(recipe = recipe))
 }
 
 recipe_view <- function(table, recipe) {
   columns <- match_columns(table, recipe)[recipe$column]
   lookup <- vector("list", length(columns))
   for (d in which(table$kind[columns] == "text")) {
-    text <- table$text[[columns[d]]]
-    keys <- recipe$keys[[recipe$column[d]]]
-    lookup[[d]] <- if (is.null(keys)) text$value else match(level_key(text$level), keys) - 1
+    lookup[[d]] <- text_lookup(table$text[[columns[d]]], recipe, recipe$column[d])
   }
   column_view(table, columns, lookup)
+}
+
+# The number that each level of a text stands for, as column j of the recipe. NA is missing.
+text_lookup <- function(text, recipe, j) {
+  levels <- recipe$levels[[j]]
+  if (!is.null(levels)) {
+    code <- level_lookup(text$level, levels)
+    return(replace(code, recipe$kind[j] == "ordered" & code >= level_lookup(NA, levels), NA))
+  }
+  order <- recipe$date_order[[j]]
+  if (any(text$form == "unclear")) parse_levels(text$level, order)$value else text$value
 }
 
 raw_coordinates <- function(x, arg) {
@@ -54,18 +66,43 @@ raw_coordinates <- function(x, arg) {
       i = "Convert it with {.fn as.numeric}, or leave it out."
     ))
   }
-  gappy <- which(summarise_table(table)$moments$holes > 0)[1]
-  dims <- length(table$names)
-  values <- .Call(
-    C_encode_views, list(column_view(table)), numeric(dims), rep(1, dims), rep(NA_real_, dims),
-    logical(dims)
-  )
+  gappy <- which(table_moments(table)$holes > 0)[1]
   if (!is.na(gappy)) {
     abort(c(
       "{column_of(table$names[gappy], arg)} must have no missing value.",
-      x = "Row {which(is.na(values[gappy, ]))[1]} is missing.",
+      x = "Row {table$numbers[is.na(cell_values(gappy, table))][1]} is missing.",
       i = "Fill it in, or leave the row out."
     ))
   }
-  values
+  zero <- numeric(length(table$names))
+  .Call(C_encode_views, list(column_view(table)), zero, zero + 1, zero, zero > 0)
+}
+
+# Columns of `x` in the user's units, as the recipe reads them: numbers, dates, times or factors.
+plain_columns <- function(x, recipe, columns) {
+  table <- read_table(x, "x")
+  at <- match_columns(table, recipe)
+  lapply(stats::setNames(columns, recipe$names[columns]), function(j) {
+    text <- table$text[[at[j]]]
+    data <- table$data[[at[j]]]
+    values <- if (is.null(text)) cell_values(at[j], table) else text_lookup(text, recipe, j)[data]
+    if (!is.null(recipe$levels[[j]])) {
+      labels <- level_labels(recipe$levels[[j]])
+      shown <- if (recipe$kind[j] == "ordered") labels else sort(labels, method = "radix")
+      return(factor(labels[values + 1], shown))
+    }
+    switch(if (is.logical(data)) "logical" else column_types(recipe, j),
+      logical = factor(values > 0),
+      date = .Date(values / recipe$step[j]),
+      time = .POSIXct(values, attr(data, "tzone") %||% "UTC"),
+      values / recipe$step[j]
+    )
+  })
+}
+
+# The first spelling of each level.
+level_labels <- function(levels) as_utf8(levels$spelling[!duplicated(levels$code)])
+
+column_types <- function(recipe, j) {
+  ifelse(recipe$kind[j] == "time", ifelse(recipe$step[j] == 1, "time", "date"), "number")
 }

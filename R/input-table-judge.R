@@ -1,5 +1,5 @@
-# What a text column is, decided from the tally of its levels. A guest's levels have no rows, and
-# so no say.
+# What a text column is, decided from the tally of its levels. Levels with no `rows`, from a table
+# that is only encoded, decide nothing.
 
 few_levels <- 10L
 
@@ -10,10 +10,10 @@ judge_text <- function(tally, kind, name, arg) {
     return(judge_typed(tally, kind, name))
   }
   if (tally$id) {
-    return(list(kind = "id"))
+    return(list(kind = "id", note = "id"))
   }
   if (!is.null(tally$ranks)) {
-    ranked <- level_key(tally$level) %in% c(NA, level_key(tally$ranks))
+    ranked <- !is.na(find_levels(tally$level, c(tally$ranks, NA)))
     return(if (all(ranked)) list(kind = "ordered") else list(kind = "category", note = "unranked"))
   }
   seen <- lapply(tally[c("level", "form", "rows")], `[`, tally$rows > 0 & tally$form != "missing")
@@ -21,17 +21,19 @@ judge_text <- function(tally, kind, name, arg) {
   if (2 * sum(seen$rows[seen$form != "word"]) > sum(seen$rows)) {
     verdict <- judge_numerals(tally, seen, name, arg)
   }
-  if (verdict$kind == "category" && is_id(seen, sum(tally$rows))) {
-    verdict$kind <- "id"
-  }
-  verdict
+  mostly_single <- verdict$kind == "category" && length(seen$level) > max(1, sum(tally$rows) / 2)
+  if (mostly_single) judge_id(seen, verdict) else verdict
 }
 
-# Ids such as "aB" and "Ab" may differ by case alone, but only a few of them.
-is_id <- function(seen, rows) {
+# One row in twenty may repeat an id. Ids such as "aB" and "Ab" may differ by case alone, but only a
+# few of them.
+judge_id <- function(seen, verdict) {
   count <- length(seen$level)
-  count > max(1, rows / 2) && all(seen$rows == 1) &&
+  id <- count >= 0.95 * sum(seen$rows) &&
     (count > many_levels || length(unique(level_key(seen$level))) > 0.9 * count)
+  verdict$kind <- if (id) "id" else "category"
+  verdict$note <- c(verdict$note, if (id) "id" else if (count > 100L) "many")
+  verdict
 }
 
 # Text of which most rows look like numbers or dates.
@@ -47,7 +49,7 @@ judge_numerals <- function(tally, seen, name, arg) {
     return(list(kind = "category", note = "kept", example = c(unclear, odd)[1]))
   }
   if (kind == "number" && is_deliberate(tally, many)) {
-    return(list(kind = "category", note = if (many) "kept", example = seen$level[1]))
+    return(list(kind = "category"))
   }
   judge_typed(tally, kind, name)
 }

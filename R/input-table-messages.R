@@ -17,14 +17,31 @@ note_templates <- list(
   ),
   spelling = c(
     "Merged levels that differ only by case, space or type style in column{?s} {.var {names}}.",
-    i = "For example, {.val {example}}."
+    i = "For example, {.val {example}}. To keep them apart, make the column a {.fn factor}."
+  ),
+  apart = c(
+    "Kept apart factor levels that differ only by case, space or type style in
+     column{?s} {.var {names}}.",
+    i = "For example, {.val {example}}. To merge them, use {.fn as.character}."
   ),
   alike = c(
     "Kept apart levels that look alike in column{?s} {.var {names}}.",
     i = "{.val {example}} differ by a final stop or by the Unicode form of an accent. If they are
          one level, correct the stop, or apply {.fn utf8::utf8_normalize}."
   ),
-  id = "Ignored column{?s} {.var {names}}: every row has a different text, like an id.",
+  id = "Ignored column{?s} {.var {names}}: all or nearly all rows differ in text, like an id.",
+  many = c(
+    "Read column{?s} {.var {names}} as categories, though most levels have a single row.",
+    i = "If they are ids or free text, leave them out."
+  ),
+  moved = c(
+    "A few values dwarf the rest of column{?s} {.var {names}}, and count as lying just beyond it.",
+    i = "One is in row {example[1]} of {.arg {example[2]}}. If it is a fill value, make it `NA`."
+  ),
+  far = c(
+    "A few values dwarf the rest of column{?s} {.var {names}}. Unscaled, they dominate the MMD.",
+    i = "One is in row {example[1]} of {.arg {example[2]}}. If it is a fill value, make it `NA`."
+  ),
   only_id = c(
     "Every row of the only column, {.var {names}}, is a different text, so all are equally far.",
     i = "One value is {.val {example}}. If it holds several, check the reader's separator."
@@ -47,6 +64,7 @@ remark_templates <- list(
     "Kept {cli::qty(count)}row{?s} {at} of {.arg {arg}}, which may hold the total of the others.",
     i = "Remove any total: it counts as data, and distorts the scale of its columns."
   ),
+  empty = "Ignored the empty {cli::qty(count)}row{?s} {at} of {.arg {arg}}.",
   blank = c(
     "Kept the empty {cli::qty(count)}row{?s} {at} of {.arg {arg}}.",
     i = "Remove any row that is only a spacer in the file."
@@ -59,12 +77,15 @@ remark_templates <- list(
 
 quoted <- function(text) substr(as_utf8(text), 1L, 60L)
 
-add_note <- function(notes, topic, column, example) {
-  if (is.null(notes[[topic]])) {
-    notes[[topic]] <- list(example = quoted(example))
-  }
-  notes[[topic]]$columns <- c(notes[[topic]]$columns, column)
-  notes
+add_note <- function(summary, topic, column, example) {
+  note <- summary$notes[[topic]] %||% list(example = quoted(example))
+  summary$notes[[topic]] <- list(example = note$example, columns = c(note$columns, column))
+  summary
+}
+
+new_remark <- function(at, arg) {
+  more <- if (length(at) > 5L) paste(plain_number(length(at) - 5L), "more")
+  list(arg = arg, at = c(as.character(utils::head(at, 5L)), more), count = length(at))
 }
 
 inform_notes <- function(notes, names) {
@@ -81,8 +102,6 @@ inform_notes <- function(notes, names) {
 inform_remarks <- function(remarks) {
   for (topic in unique(names(remarks))) {
     fields <- c(remarks[[topic]], others = sum(names(remarks) == topic) - 1L)
-    unlisted <- fields$count - length(fields$at)
-    fields$at <- c(fields$at, if (unlisted > 0L) paste(plain_number(unlisted), "more"))
     likewise <- if (fields$others > 0L) "Likewise in {others} more table{?s}."
     inform(c(remark_templates[[topic]], i = likewise), list2env(fields, parent = baseenv()))
   }
@@ -93,7 +112,8 @@ abort_unclear <- function(name, arg, example) {
     "{column_of(name, arg)} holds numbers or dates as text that has no single safe reading.",
     x = "One value is {.val {quoted(example)}}.",
     i = "Convert it first: {.fn as.Date} takes the format, and {.fn read.csv} the decimal mark
-         `dec`. Remove signs of thousands, currency and per cent, and infinite values.",
+         `dec`. Remove signs of thousands, currency and per cent, and infinite values. Replace a
+         censored value, such as `<0.5`, by a number.",
     i = "If the values are labels, make the column a {.fn factor}."
   ))
 }

@@ -3,7 +3,8 @@
 # Column j is the `rows` values of data[[j]] after the first[j]th, so a matrix is never copied.
 # Its kind is "number", "time" or "duration" (both in seconds, of which `step` make one of the
 # user's units), or "text" (integer codes of the levels in text[[j]]). A table may be empty, as
-# a shard may be: check_filled() refuses it where it may not.
+# a shard may be: check_filled() refuses it where it may not. `numbers` are those of its rows in
+# the user's table: see read_input().
 read_table <- function(x, arg) {
   if (!is_tabular(x)) {
     abort(c(
@@ -17,7 +18,8 @@ read_table <- function(x, arg) {
   blank <- is.na(names) | !nzchar(names)
   names[blank] <- paste0("V", which(blank))
   table$names <- make.unique(names)
-  c(table, list(named = !all(blank), rows = rows, arg = arg))
+  numbers <- attr(x, "mmdquant_rows") %||% seq_len(rows)
+  c(table, list(named = !all(blank), rows = rows, numbers = numbers, arg = arg))
 }
 
 # colnames() fails on a one-way table.
@@ -70,7 +72,12 @@ read_numbers <- function(x, names, rows) {
     kind <- "duration"
     step <- seconds_in[[c(attr(x, "units"), "secs")[1]]]
   }
-  new_columns(if (step == 1) x else unclass(x) * step, names, kind, step, rows)
+  columns <- new_columns(if (step == 1) x else unclass(x) * step, names, kind, step, rows)
+  if (inherits(x, "units")) {
+    parts <- vapply(attr(x, "units"), function(part) paste(sort(part), collapse = "*"), "")
+    columns$units[] <- sub("/$", "", paste(parts, collapse = "/"))
+  }
+  columns
 }
 
 seconds_in <- c(secs = 1, mins = 60, hours = 3600, days = 86400, weeks = 604800)
@@ -79,7 +86,8 @@ new_columns <- function(data, names, kind = "number", step = 1, rows = 0, text =
   count <- length(names)
   list(
     names = names, data = rep(list(data), count), first = (seq_len(count) - 1) * rows,
-    kind = rep(kind, count), step = rep(step, count), text = rep(list(text), count)
+    kind = rep(kind, count), step = rep(step, count), text = rep(list(text), count),
+    units = rep(NA_character_, count)
   )
 }
 
@@ -140,6 +148,7 @@ unlist_column <- function(x, name, arg) {
 
 # Where each of the reference's columns is in `table`. Both may be summaries.
 match_columns <- function(table, reference, arg = table$arg) {
+  at <- seq_along(table$names)
   if (table$named && reference$named) {
     lacking <- setdiff(reference$names, table$names)
     extra <- setdiff(table$names, reference$names)
@@ -151,16 +160,23 @@ match_columns <- function(table, reference, arg = table$arg) {
         i = "Columns are matched by name, or by position if a table has no names."
       ))
     }
-    return(match(reference$names, table$names))
-  }
-  if (length(table$names) != length(reference$names)) {
+    at <- match(reference$names, table$names)
+  } else if (length(at) != length(reference$names)) {
     abort(c(
       "{.arg {arg}} must have as many columns as {.arg {reference$arg}}.",
-      x = "It has {length(table$names)}, not {length(reference$names)}.",
+      x = "It has {length(at)}, not {length(reference$names)}.",
       i = "A vector is one column; `drop = FALSE` keeps one row of a matrix a row."
     ))
   }
-  seq_along(table$names)
+  j <- which(table$units[at] != reference$units)[1]
+  if (!is.na(j)) {
+    abort(c(
+      "{column_of(table$names[at[j]], arg)} must have the same units as in {.arg {reference$arg}}.",
+      x = "It is in {.val {table$units[at[j]]}}, not in {.val {reference$units[j]}}.",
+      i = "Convert it with {.fn units::set_units}."
+    ))
+  }
+  at
 }
 
 # What C reads. The codes of a text column stand for the numbers in its `lookup`.

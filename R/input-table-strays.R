@@ -1,72 +1,46 @@
-# Rows that a spreadsheet leaves around its data: titles, units, totals and empty lines. They stay
-# in the table, since only the user can be sure of them, but are pointed out.
+# Rows that a spreadsheet leaves around its data. Titles, units and totals stay in
+# the table, since only the user can be sure of them, but are pointed out.
 
 edge_rows <- 6L
 stray_columns <- 50L
 
 # Row numbers, by the topics of remark_templates. `moments` are unweighted.
 stray_rows <- function(table, moments) {
-  columns <- seq_len(min(length(table$names), stray_columns))
   if (table$rows <= edge_rows) {
     return(list())
   }
-  top <- seq_len(edge_rows)
-  edges <- union(top, table$rows - edge_rows + top)
+  columns <- seq_len(min(length(table$names), stray_columns))
+  edges <- union(seq_len(edge_rows), table$rows - edge_rows + seq_len(edge_rows))
   amounts <- columns[2 * moments$count[columns] > table$rows]
-  values <- cell_matrix(table, edges, amounts, cell_values)
-  words <- cell_matrix(table, edges, amounts, cell_forms) == "word"
+  values <- vapply(amounts, cell_values, edges + 0, table, edges)
+  words <- vapply(amounts, has_words, edges > 0, table, edges)
   worded <- rowSums(words) > 0 & rowSums(!is.na(values)) == 0 & length(columns) > 1L
-  totals <- lapply(seq_along(amounts), function(k) {
-    edges[is_total(values[, k], lapply(moments, `[`, amounts[k]))]
-  })
-  list(
-    heading = edges[worded],
-    total = sort(unique(unlist(c(totals, lapply(columns, labelled_total, table))))),
-    blank = if (length(columns) > 2L && all(moments$holes > 0)) blank_rows(table)
-  )
+  summed <- colSums(is_total(t(values), pick_moments(moments, amounts)), na.rm = TRUE) > 0
+  labelled <- length(columns) > 1L && any(vapply(columns, ends_in_total, NA, table))
+  list(heading = edges[worded], total = edges[summed | (labelled & edges == table$rows)])
 }
 
-cell_matrix <- function(table, rows, columns, cells) {
-  matrix(c(unlist(lapply(columns, cells, table, rows)), logical()), length(rows))
-}
-
-cell_values <- function(j, table, rows) {
+cell_values <- function(j, table, rows = seq_len(table$rows)) {
   cells <- .subset(table$data[[j]], table$first[j] + rows)
   oldClass(cells) <- intersect(oldClass(table$data[[j]]), "integer64")
   view <- list(list(cells), 0, list(table$text[[j]]$value), length(rows))
   c(.Call(C_encode_views, list(view), 0, 1, NA_real_, FALSE))
 }
 
-cell_forms <- function(j, table, rows) {
-  if (table$kind[j] == "text") {
-    return(table$text[[j]]$form[table$data[[j]][rows]])
-  }
-  c("number", "missing")[is.na(cell_values(j, table, rows)) + 1L]
+has_words <- function(j, table, rows) {
+  if (table$kind[j] == "text") table$text[[j]]$form[table$data[[j]][rows]] == "word" else rows < 0
 }
 
 # Whether a value is the sum of all the others in its column, none of which comes near it.
 is_total <- function(value, moments) {
   others <- moments$count * (moments$centre / value) - 1
   squares <- moments$count * ((moments$centre / value)^2 + (moments$spread / value)^2) - 1
-  (abs(others - 1) < 1e-4 & squares < 0.3) %in% TRUE
+  abs(others - 1) < 1e-4 & squares < 0.3
 }
 
-# The last row, if it alone has such a label in column j.
-labelled_total <- function(j, table) {
-  if (table$kind[j] != "text" || length(table$names) == 1L) {
-    return(NULL)
-  }
+# Whether the last row alone has such a label in column j.
+ends_in_total <- function(j, table) {
   codes <- table$data[[j]]
-  last <- codes[table$rows]
-  labelled <- grepl("^((grand )?totals?|sum):?$", level_key(table$text[[j]]$level[last]))
-  if (labelled && match(last, codes) == table$rows) table$rows
-}
-
-blank_rows <- function(table) {
-  rows <- seq_len(table$rows)
-  for (j in seq_along(table$names)) {
-    rows <- rows[cell_forms(j, table, rows) == "missing"]
-    if (length(rows) == 0L) break
-  }
-  rows
+  table$kind[j] == "text" && match(codes[table$rows], codes) == table$rows &&
+    grepl("^((grand )?totals?|sum):?$", level_key(table$text[[j]]$level[codes[table$rows]]))
 }

@@ -2,8 +2,8 @@
 
 # In the order of the C struct `moments`, which says what they mean.
 moment_names <- c(
-  "mass", "count", "centre", "spread", "low", "high", "holes", "gap_mass", "signature",
-  "infinite_row"
+  "mass", "count", "centre", "spread", "low", "high", "inner_low", "inner_high", "holes",
+  "gap_mass", "signature", "infinite_row"
 )
 
 # With more levels than this, a table decides alone that text holds ids or quantities.
@@ -14,66 +14,92 @@ view_moments <- function(view, weights = NULL) {
   stats::setNames(lapply(seq_along(moment_names), function(i) moments[i, ]), moment_names)
 }
 
-# Shards' weights must be on one scale. A `guest` is only to be encoded: it adds its levels, range
-# and holes to a summary that it is merged with, but neither weight nor a say in the rules.
-summarise_table <- function(table, weights = NULL, guest = FALSE) {
+vector_moments <- function(values, weights = NULL) {
+  view_moments(list(list(values), 0, list(NULL), length(values)), weights)
+}
+
+pick_moments <- function(moments, columns) lapply(moments, `[`, columns)
+
+set_moments <- function(moments, j, values) {
+  replace(moments, names(values), Map(replace, moments[names(values)], j, values))
+}
+
+table_moments <- function(table, weights = NULL) {
   stopifnot(is.null(weights) || length(weights) == table$rows)
   moments <- view_moments(column_view(table), weights)
   infinite <- which(moments$infinite_row > 0)[1]
   if (!is.na(infinite)) {
     abort(c(
       "{column_of(table$names[infinite], table$arg)} must not be infinite.",
-      x = "Row {as.integer(moments$infinite_row[infinite])} is infinite.",
+      x = "Row {table$numbers[moments$infinite_row[infinite]]} is infinite.",
       i = "Replace it with a finite value or `NA`, or leave the row out."
     ))
   }
-  summary <- c(table[c("arg", "names", "named", "kind", "step", "text")], list(
-    rows = as.double(table$rows), moments = moments,
+  moments
+}
+
+# The fields of a summary that have a value for each column, but for its `moments` and `core`.
+column_fields <- c("kind", "step", "units", "text", "cells")
+
+# Shards' weights must be on one scale. A table that is `encode_only` adds its levels, range and
+# missing values to a summary that it is merged with, but has no weight and decides nothing.
+summarise_table <- function(table, weights = NULL, encode_only = FALSE) {
+  moments <- table_moments(table, weights)
+  summary <- c(table[c("arg", "names", "named", "kind", "step", "units", "text")], list(
+    rows = as.double(table$rows), moments = moments, core = moments, encode_only = encode_only,
     count = as.double(if (is.null(weights)) table$rows else sum(weights > 0)),
-    remarks = table_remarks(table, moments, weights)
+    cells = vector("list", length(table$names)), far = list(), notes = list()
   ))
   summary$kind[moments$holes == table$rows & table$kind != "text"] <- "empty"
   for (j in which(table$kind == "text")) {
-    summary$text[[j]] <- tally_levels(table, j, weights, guest)
-    if (length(summary$text[[j]]$level) > many_levels && !guest) {
+    summary$text[[j]] <- tally_levels(table, j, weights, encode_only)
+    if (length(summary$text[[j]]$level) > many_levels && !encode_only) {
       summary <- shorten_tally(summary, j)
     }
   }
-  if (guest) {
+  if (encode_only) {
     summary$count <- 0
     summary$moments[c("mass", "count", "gap_mass", "signature")] <- list(0 * moments$mass)
   }
-  c(summary, list(guest = guest))
+  summary
 }
 
-# What concerns one table, and not a column of all that are merged. Rows of no weight do no harm.
-table_remarks <- function(table, moments, weights) {
+# The summary, with the search for values that dwarf their column and the `remarks` on this table's
+# own rows. Rows of no weight do no harm.
+inspect_table <- function(table, weights = NULL, encode_only = FALSE) {
+  summary <- summarise_table(table, weights, encode_only)
+  moments <- summary$core
+  if (!encode_only) {
+    summary <- find_cores(summary, table, weights)
+  }
   rounded <- pmax(-moments$low, moments$high) >= 2^53
   rounded[rounded] <- vapply(table$data[rounded], inherits, NA, "integer64")
-  strays <- stray_rows(table, if (is.null(weights)) moments else view_moments(column_view(table)))
-  if (!is.null(weights)) {
-    strays <- lapply(strays, function(rows) rows[weights[rows] > 0])
-  }
-  places <- Filter(length, c(lapply(strays, as.character), list(rounded = table$names[rounded])))
-  lapply(places, function(at) list(arg = table$arg, at = utils::head(at, 5L), count = length(at)))
+  strays <- stray_rows(table, if (is.null(weights)) moments else table_moments(table))
+  strays <- lapply(strays, function(rows) {
+    table$numbers[if (is.null(weights)) rows else rows[weights[rows] > 0]]
+  })
+  places <- c(strays, list(rounded = table$names[rounded]))
+  c(summary, list(remarks = lapply(Filter(length, places), new_remark, table$arg)))
 }
 
-# For each level, `cells` counts all rows, `rows` those that are no guest's, and `count` those of
-# them with a positive weight. `other_rows` counts the quantities that the levels leave out.
-tally_levels <- function(table, j, weights, guest) {
+# For each level, `cells` counts all rows, `rows` those that are not only encoded, `count` those of
+# them with a positive weight, and `declared` the factors that have it. `other_rows` counts the
+# quantities that the levels leave out.
+tally_levels <- function(table, j, weights, encode_only) {
   text <- table$text[[j]]
   codes <- table$data[[j]]
   cells <- as.double(tabulate(codes, length(text$level)))
-  rows <- cells * !guest
+  rows <- cells * !encode_only
   c(text[names(text) != "value"], list(
     cells = cells, rows = rows, other_rows = 0, id = FALSE, converted = FALSE,
+    declared = rep(as.double(text$factor), length(rows)),
     count = if (is.null(weights)) rows else as.double(tabulate(codes[weights > 0], length(rows))),
     mass = if (is.null(weights)) rows else as.vector(rowsum(as.double(weights), codes)),
-    signature = if (guest) 0 else view_moments(column_view(table, j, list(NULL)))$signature
+    signature = if (encode_only) 0 else vector_moments(codes)$signature
   ))
 }
 
-level_totals <- c("cells", "rows", "count", "mass")
+level_totals <- c("cells", "rows", "count", "mass", "declared")
 
 # Ids and quantities need no list of levels, which would be as long as the table.
 shorten_tally <- function(summary, j) {
@@ -101,14 +127,37 @@ merge_summaries <- function(summaries) {
   }
   filled <- lapply(filled, function(summary) {
     at <- match_columns(summary, filled[[1]])
-    summary[c("kind", "step", "text")] <- lapply(summary[c("kind", "step", "text")], `[`, at)
-    summary$moments <- lapply(summary$moments, `[`, at)
+    summary[column_fields] <- lapply(summary[column_fields], `[`, at)
+    summary[c("moments", "core")] <- lapply(summary[c("moments", "core")], pick_moments, at)
     summary
   })
+  textual <- which(Reduce(`|`, lapply(filled, function(summary) lengths(summary$text) > 0L)))
+  for (j in textual) {
+    order <- unique(unlist(lapply(filled, function(summary) summary$text[[j]]$date_order)))
+    if (length(order) == 1L) {
+      filled <- lapply(filled, settle_dates, j, order)
+    }
+  }
   merged <- Reduce(merge_quantities, filled)
-  textual <- Reduce(`|`, lapply(filled, function(summary) lengths(summary$text) > 0L))
-  merged$text[textual] <- lapply(which(textual), merge_tallies, filled)
+  merged$text[textual] <- lapply(textual, merge_tallies, filled)
   merged
+}
+
+# Dates such as 01/02/2024 were missing from the moments, until another table showed their `order`.
+settle_dates <- function(summary, j, order) {
+  tally <- summary$text[[j]]
+  parsed <- parse_levels(tally$level, order)
+  late <- parsed$form != tally$form
+  if (any(late)) {
+    added <- vector_moments(parsed$value[late], tally$mass[late])
+    added$count <- sum(tally$count[late])
+    added[c("holes", "gap_mass")] <- -c(sum(tally$cells[late]), added$mass)
+    moments <- merge_moments(pick_moments(summary$moments, j), added)
+    summary$moments <- set_moments(summary$moments, j, moments)
+    summary$text[[j]]$form <- parsed$form
+    summary$step[j] <- text_step(parsed)
+  }
+  summary
 }
 
 merge_quantities <- function(a, b) {
@@ -117,13 +166,18 @@ merge_quantities <- function(a, b) {
   if (!is.na(clash)) {
     abort_types(a$names[clash], a$kind[clash], b$kind[clash], args = c(a$arg, b$arg))
   }
-  taken <- a$kind == "empty" | (!typed & b$kind %in% quantity_forms & !b$guest)
+  taken <- a$kind == "empty" | (!typed & b$kind %in% quantity_forms & !b$encode_only)
   a$kind[taken] <- b$kind[taken]
   a$step[taken] <- b$step[taken]
   a$remarks <- c(a$remarks, b$remarks)
   a$rows <- a$rows + b$rows
   a$count <- a$count + b$count
   a$moments <- merge_moments(a$moments, b$moments)
+  if (!b$encode_only) {
+    a$core <- merge_moments(a$core, b$core)
+    far <- lengths(b$cells) > 0L
+    a$cells[far] <- Map(c, a$cells[far], b$cells[far])
+  }
   a
 }
 
@@ -150,25 +204,26 @@ merge_tallies <- function(j, summaries) {
       return(summary$text[[j]])
     }
     holes <- summary$moments$holes[j]
+    decides <- !summary$encode_only
     list(
-      level = NA_character_, form = "missing", cells = holes, rows = holes * !summary$guest,
-      count = summary$count - summary$moments$count[j],
-      mass = summary$moments$gap_mass[j], other_rows = (summary$rows - holes) * !summary$guest,
-      guest_kind = if (summary$guest && holes < summary$rows) summary$kind[j]
+      level = NA_character_, form = "missing", cells = holes, rows = holes * decides, declared = 0,
+      count = summary$count - summary$moments$count[j], mass = summary$moments$gap_mass[j],
+      other_rows = (summary$rows - holes) * decides,
+      other_kind = if (!decides && holes < summary$rows) summary$kind[j]
     )
   })
   field <- function(name, from = tallies) unlist(lapply(from, `[[`, name), use.names = FALSE)
-  hosts <- tallies[!field("guest", summaries)]
+  deciding <- tallies[!field("encode_only", summaries)]
   level <- field("level")
   first <- !duplicated(level)
   group <- match(level, level)
   totals <- sapply(level_totals, function(name) c(rowsum(field(name), group)), simplify = FALSE)
-  ranks <- lapply(hosts, `[[`, "ranks")
+  ranks <- lapply(deciding, `[[`, "ranks")
   c(totals, list(
     level = level[first], form = field("form")[first],
     other_rows = sum(field("other_rows")), signature = sum(field("signature")),
     id = any(field("id")), converted = any(field("converted")),
-    factor = any(field("factor", hosts)),
-    ranks = ranks[[which.max(lengths(ranks))]], guest_kind = field("guest_kind")
+    factor = any(field("factor", deciding)), date_order = unique(field("date_order")),
+    ranks = ranks[[which.max(lengths(ranks))]], other_kind = field("other_kind")
   ))
 }

@@ -12,24 +12,41 @@ plain_text <- function(text) {
   gsub("^ | $", "", gsub("[\\h\\v]+", " ", gsub("\\p{Cf}", "", text, perl = TRUE), perl = TRUE))
 }
 
-# Levels with the same key are one level. Readers disagree on whether an empty cell is NA.
+# Texts with the same key are one level. Readers disagree on whether an empty cell is NA.
 level_key <- function(level) {
   key <- tolower(plain_text(level))
   replace(key, !nzchar(key), NA)
 }
 
-# Two of these distinct keys that are probably one word: with and without a final stop, or with an
-# accent as part of its letter and as a character of its own.
+# A code from 1 for each of these distinct texts. Those with one key share a code, but the levels
+# that a factor has `declared` never do.
+level_codes <- function(key, declared) {
+  own <- which(declared & !is.na(key))
+  apart <- own[duplicated(key[own])]
+  first <- replace(match(key, key), apart, apart)
+  match(first, unique(first))
+}
+
+# As match(), but a text that is not among the `known` ones is found by its key.
+find_levels <- function(level, known) {
+  at <- match(level, known)
+  if (anyNA(at)) {
+    at[is.na(at)] <- match(level_key(level[is.na(at)]), level_key(known))
+  }
+  at
+}
+
+# Where two keys are that may be one word: with and without a final stop, or with an accent as part
+# of its letter and as a character of its own.
 look_alikes <- function(keys) {
-  stopped <- match(sub("(?<=\\p{L})[.,;]$", "", keys, perl = TRUE), keys)
-  twin <- replace(stopped, stopped == seq_along(keys), NA)
+  twin <- match(sub("(?<=\\p{L})[.,;]$", "", keys, perl = TRUE), keys)
   loose <- grepl("[\u0300-\u036f\u1160-\u11ff\u3099\u309a]", keys, perl = TRUE)
   if (any(loose)) {
     outline <- gsub("(?=.\\p{M}|[^ -~])\\X", "\ufffd", keys, perl = TRUE)
     twin[loose] <- which(!loose)[match(outline[loose], outline[!loose])]
   }
-  first <- which(!is.na(twin))[1]
-  if (!is.na(first)) keys[c(twin[first], first)]
+  first <- utils::head(which(keys[twin] != keys), 1L)
+  c(twin[first], first)
 }
 
 # Codes count from 1 by first appearance, and NA is a level.
@@ -39,7 +56,7 @@ read_text <- function(x) {
   level <- if (is.factor(x)) levels(x)[distinct] else distinct
   c(parse_levels(level), list(
     codes = match(cells, distinct), level = level, factor = is.factor(x),
-    ranks = if (is.ordered(x)) levels(x)[!is.na(levels(x))]
+    ranks = if (is.ordered(x)) levels(x)[!is.na(level_key(levels(x)))]
   ))
 }
 
@@ -51,19 +68,24 @@ text_step <- function(text) {
 
 # Each level's `form`, and its `value` where that is one of the quantity_forms. The other forms are
 # "missing", "word", "code" (digits that are no amount) and "unclear" (a quantity, but which?).
-parse_levels <- function(level) {
+# `date_order` is what these levels show, or else the one given.
+parse_levels <- function(level, date_order = NULL) {
   form <- c("word", "missing")[is.na(level) + 1L]
   value <- rep(NA_real_, length(level))
   # Most words go no further than this test.
   open <- which(grepl(
-    "^[^a-z0-9]*+($|[0-9]|(n.?a.?|null|inf|infinity)[^a-z]*$|[a-z]{3,9}\\.? [0-9].*,)",
+    "^[^a-z0-9]*+($|[0-9]|(n.?a.?|null|inf|infinity|lo[dq])[^a-z]*$|[a-z]{3,9}\\.? \\d+,? \\d)",
     level,
     ignore.case = TRUE, perl = TRUE, useBytes = TRUE
   ) & !is.na(level))
-  text <- plain_text(level[open])
+  if (length(open) == 0L) {
+    return(list(form = form, value = value, date_order = date_order))
+  }
+  dates <- year_first(tolower(plain_text(level[open])), date_order)
+  text <- dates$text
   for (name in names(level_patterns)) {
     if (length(open) == 0L) break
-    hit <- grepl(level_patterns[[name]], text, ignore.case = TRUE, perl = TRUE)
+    hit <- grepl(level_patterns[[name]], text, perl = TRUE)
     form[open[hit]] <- name
     if (name %in% quantity_forms && any(hit)) {
       parse <- switch(name, number = as.numeric, time = parse_time, duration = parse_clock)
@@ -74,56 +96,64 @@ parse_levels <- function(level) {
     open <- open[!hit]
     text <- text[!hit]
   }
-  form[open[tolower(text) %in% missing_words]] <- "missing"
-  list(form = form, value = value)
+  form[open[text %in% missing_words]] <- "missing"
+  list(form = form, value = value, date_order = dates$order)
 }
 
-# The first that matches wins.
+month_pattern <- paste0("(", paste(tolower(month.abb), collapse = "|"), ")[a-z]*\\.?")
+
+# For text in lower case. The first that matches wins.
 level_patterns <- local({
-  clock <- "(\\d+):([0-5]\\d)(?::([0-5]\\d(?:\\.\\d+)?))?"
-  sign <- "[-+(\\p{Sc}\\h]*"
-  month <- "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
+  clock <- "\\d+:[0-5]\\d(:[0-5]\\d(\\.\\d+)?)?"
+  amount <- "[-+(\\p{Sc} ]*(\\d+([.,' ]\\d{3})*([.,]\\d+)?|\\.\\d+)(e[-+]?\\d+)?[-+)%\\p{Sc} ]*"
   c(
     code = "^(0\\d+|\\d{17,})$",
     number = "^[-+]?(\\d+\\.?\\d*|\\.\\d+)(e[-+]?\\d+)?$",
     time = paste0(
-      "^(\\d{4}[-/]\\d\\d?[-/]\\d\\d?)(?:[t ]", clock,
-      " ?(?:z|utc|gmt|([-+])(\\d\\d):?(\\d\\d)?)?)?$"
+      "^\\d{4}([-/.])\\d\\d?\\1\\d\\d?([t ]", clock, " ?(z|utc|gmt|[-+]\\d\\d:?(\\d\\d)?)?)?$"
     ),
     duration = paste0("^", clock, "$"),
     unclear = paste0(
-      "^", sign, "\\d+([.,'\\h]\\d{3})*([.,]\\d+)?(e[-+]?\\d+)?[-)%\\p{Sc}\\h]*$",
-      "|^[-+]?inf(inity)?$|^\\d\\d?[-/.]\\d\\d?[-/.](\\d\\d){1,2}( |$)|^", clock, " ?[ap]m$",
-      "|^\\d\\d?[-. ]+", month, "[- ]\\d+|^", month, " \\d\\d?, \\d{4}"
+      "^([<>\u2264\u2265]=?)?", amount, "$|^< ?lo[dq]$|^[-+]?inf(inity)?$|", clock, " ?[ap]m$",
+      "|^\\d\\d?[-/.]\\d\\d?[-/.](\\d\\d){1,2}( |$)|^\\d\\d?[-. ]+", month_pattern, "[- ]\\d+"
     )
   )
 })
 
-# A function that gives what a group of the form's pattern matched in each text.
-pattern_groups <- function(text, form) {
-  found <- regexpr(level_patterns[[form]], text, ignore.case = TRUE, perl = TRUE)
-  start <- attr(found, "capture.start")
-  end <- start + attr(found, "capture.length") - 1L
-  function(j) substring(text, start[, j], end[, j])
-}
-
-# Groups j are hours, minutes and seconds; one that is absent counts as 0.
-clock_seconds <- function(group, j) {
-  seconds <- 0
-  for (k in seq_along(j)) {
-    seconds <- seconds + 60^(3 - k) * pmax(as.numeric(group(j[k])), 0, na.rm = TRUE)
+# Rewrites dates that end in the year as year-month-day. Where the month is a number, its place is
+# known only if some date has a day above 12, and none has one in the other place.
+year_first <- function(text, order = NULL) {
+  day_month <- paste0("^(\\d\\d?)[-/. ]*", month_pattern, "[-/, ]*(\\d{4})\\b")
+  month_day <- paste0("^", month_pattern, " (\\d\\d?),? (\\d{4})\\b")
+  text <- sub(day_month, "\\3-\\2-\\1", text, perl = TRUE)
+  text <- sub(month_day, "\\3-\\1-\\2", text, perl = TRUE)
+  numeric <- "^(\\d\\d?)[-/.](\\d\\d?)[-/.](\\d{4})\\b"
+  at <- grep(numeric, text, perl = TRUE)
+  part <- function(group) as.integer(sub(paste0(numeric, ".*"), group, text[at], perl = TRUE))
+  shown <- c("dmy", "mdy")[c(any(part("\\1") > 12L), any(part("\\2") > 12L))]
+  order <- if (length(shown) > 0L) shown else order
+  if (length(order) != 1L) {
+    at <- at[part("\\1") == part("\\2")]
   }
-  seconds
+  layout <- if (identical(order, "mdy")) "\\3-\\1-\\2" else "\\3-\\2-\\1"
+  text[at] <- sub(numeric, layout, text[at], perl = TRUE)
+  # strptime() knows the months only in the language of the locale.
+  named <- grep(paste0("^\\d{4}-", month_pattern, "-"), text, perl = TRUE)
+  month <- match(substr(text[named], 6L, 8L), tolower(month.abb))
+  text[named] <- paste0(substr(text[named], 1L, 5L), month, sub("^.{5}[a-z.]+", "", text[named]))
+  list(text = text, order = order)
 }
 
-parse_clock <- function(text) clock_seconds(pattern_groups(text, "duration"), 1:3)
+# In seconds. The hours may pass 24, which strptime() would refuse.
+parse_clock <- function(text) {
+  vapply(strsplit(text, ":"), function(part) sum(as.numeric(part) * 60^(3 - seq_along(part))), 0)
+}
 
 # Seconds since 1970. A time without a zone is in UTC.
 parse_time <- function(text) {
-  group <- pattern_groups(text, "time")
-  dates <- group(1)
-  distinct <- unique(dates)
-  day <- unclass(as.Date(chartr("/", "-", distinct), "%Y-%m-%d"))[match(dates, distinct)]
-  zone <- ifelse(group(5) == "-", -1, 1) * clock_seconds(group, 6:7)
-  day * seconds_in[["days"]] + clock_seconds(group, 2:4) - zone
+  day <- as.Date(chartr("/.", "--", text), "%Y-%m-%d")
+  clock <- sub("^[^t ]+[t ]?([0-9:.]*).*", "\\1", text, perl = TRUE)
+  zone <- sub("^.*:.*[-+](\\d\\d):?(\\d*)$|.*", "0\\1:0\\2", text, perl = TRUE)
+  west <- grepl(":.*-", text, perl = TRUE)
+  unclass(day) * seconds_in[["days"]] + parse_clock(clock) + ifelse(west, 1, -1) * parse_clock(zone)
 }

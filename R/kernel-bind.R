@@ -16,7 +16,8 @@ is_lookup <- function(x, kernel) {
 }
 
 count_rows <- function(x) {
-  if (inherits(x, "dist")) attr(x, "Size") %||% 0L else NROW(x)
+  size <- attr(x, "Size")
+  if (!inherits(x, "dist")) NROW(x) else if (is_triangle(x, size)) size else 0L
 }
 
 # `weights` come from check_weights().
@@ -42,9 +43,7 @@ bind_pair <- function(x, target, kernel, target_weights, scale, args = c("x", "t
   } else if (!is.null(kernel$factors)) {
     bind_product(join_coordinates(x, target, args, cube_coordinates), kernel)
   } else {
-    points <- encode_pair(
-      read_table(x, args[1]), read_table(target, args[2]), target_weights, scale, args
-    )
+    points <- encode_pair(x, target, target_weights, scale, args)
     bind_radial(points, kernel, target_weights, rows$target_rows)
   }
   c(in_range(bound), rows)
@@ -66,6 +65,7 @@ bind_coordinates <- function(family, values, parameters, kernel, mismatch = nume
 bind_radial <- function(points, kernel, weights = NULL,
                          target_rows = seq_len(ncol(points$values))) {
   bound <- bind_coordinates("energy", points$values, c(0, 0), kernel, points$mismatch, points$unit)
+  bound$recipe <- points$recipe
   if (kernel$name == "energy") {
     return(bound)
   }
@@ -76,7 +76,8 @@ bind_radial <- function(points, kernel, weights = NULL,
   # Below these bounds the kernel no longer changes, and above them its square would overflow.
   rate <- clamp(points$unit / kernel$bandwidth, 1e-15, 1e140)
   parameters <- c(rate, unlist(kernel[!names(kernel) %in% c("name", "bandwidth")]), 0)[1:2]
-  bind_coordinates(kernel$name, points$values, parameters, kernel, points$mismatch)
+  bound <- bind_coordinates(kernel$name, points$values, parameters, kernel, points$mismatch)
+  c(bound, list(recipe = points$recipe))
 }
 
 # Where most pairs are copies, the median is that of the other pairs.

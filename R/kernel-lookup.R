@@ -155,7 +155,9 @@ standardise_objects <- function(x, weights, target_rows) {
   } else if (is.numeric(x) && is.matrix(x)) {
     x[] <- apply(unclass(x), 2L, standardise_objects, weights, target_rows)
   } else if (is.numeric(x) && !is.object(x)) {
-    m <- summarise_table(read_table(x[target_rows], "x"), weights)$moments
+    shares <- replace(numeric(length(x)), target_rows, weights %||% 1)
+    x <- limit_far(x, shares, "x")
+    m <- vector_moments(x, shares)
     x <- (x - m$centre) / (if (m$spread > 0) m$spread * sqrt(m$count / (m$count - 1)) else 1)
   }
   x

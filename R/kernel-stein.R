@@ -2,7 +2,7 @@
 # engine sees a target whose embedding is zero.
 
 # The gradients for the `columns` of the draws in `source`, a column for each draw.
-read_score <- function(score, source, columns) {
+read_score <- function(score, source, columns, input) {
   table <- source$table
   scored <- read_draws(score, "score")
   score <- scored$table
@@ -23,8 +23,9 @@ read_score <- function(score, source, columns) {
       i = "{.arg cols} says which variables the gradient is for."
     ))
   }
-  gradients <- raw_coordinates(take_columns(score, picked), "score")
-  gradients[, matching_rows(source, scored), drop = FALSE]
+  rows <- matching_rows(source, scored)[input$kept]
+  gradients <- structure(take_rows(take_columns(score, picked), rows), mmdquant_rows = rows)
+  raw_coordinates(gradients, "score")
 }
 
 # As chain_problem().

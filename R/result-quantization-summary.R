@@ -3,63 +3,31 @@
 profile_columns <- 50L
 profile_levels <- 5L
 
-profile_table <- function(x, weights) {
-  x <- first_columns(x)
-  if (is.data.frame(x)) {
-    # Text that looks like ids is slow to read a second time, and has no level worth showing.
-    x[vapply(x, starts_distinct, NA)] <- list(NA)
-  }
-  new_profile(summarise_table(read_table(x, "x"), weights))
-}
-
-starts_distinct <- function(column) {
-  is.character(column) && length(column) > many_levels && !anyDuplicated(column[seq_len(1000L)])
-}
-
-first_columns <- function(x) {
-  kept <- seq_len(min(NCOL(x), profile_columns))
-  if (is.data.frame(x)) {
-    return(structure(unclass(x)[kept], class = "data.frame", row.names = c(NA, -nrow(x))))
-  }
-  if (NCOL(x) > profile_columns) x[, kept, drop = FALSE] else x
-}
-
-# `at` is a column's place in the table.
+# From a summary whose text is settled. `at` is a column's place in the table.
 new_profile <- function(summary) {
-  kind <- utils::head(settle_text(summary)$kind, profile_columns)
+  kind <- utils::head(summary$kind, profile_columns)
   at <- which(kind %in% quantity_forms)
-  type <- ifelse(kind[at] == "time", ifelse(summary$step[at] == 1, "time", "date"), "number")
   levels <- lapply(which(kind %in% c("category", "ordered")), function(j) {
-    shares <- level_shares(summary, j)
-    common <- utils::head(order(-shares$share), profile_levels)
+    mass <- summary$levels[[j]]$mass
+    common <- utils::head(order(-mass), min(profile_levels, sum(mass > 0)))
     list(
       at = rep(j, length(common)), column = rep(summary$names[j], length(common)),
-      level = shares$level[common], share = shares$share[common]
+      level = level_labels(summary$levels[[j]])[common], share = mass[common] / sum(mass)
     )
   })
+  step <- summary$step[at]
   list(
     numbers = c(
-      list(at = at, column = summary$names[at], type = type, step = summary$step[at]),
-      column_statistics(summary, at, summary$step[at])
+      list(at = at, column = summary$names[at], type = column_types(summary, at), step = step),
+      column_statistics(pick_moments(summary$moments, at), step)
     ),
     levels = if (length(levels) > 0L) bind_columns(levels)
   )
 }
 
-column_statistics <- function(summary, at, step) {
-  m <- lapply(summary$moments, `[`, at)
-  step[m$mass == 0] <- NA
+column_statistics <- function(m, step) {
+  step <- ifelse(m$mass > 0, step, NA)
   list(mean = m$centre / step, sd = m$spread / step, missing = m$gap_mass / (m$gap_mass + m$mass))
-}
-
-# Each level has its first spelling.
-level_shares <- function(summary, j) {
-  tally <- summary$text[[j]] %||% list(level = NA_character_, mass = 1)
-  key <- level_key(tally$level)
-  list(
-    level = tally$level[!duplicated(key)],
-    share = as.vector(rowsum(tally$mass, match(key, key))) / sum(tally$mass)
-  )
 }
 
 #' @rdname mmd_quantization
@@ -69,28 +37,37 @@ summary.mmd_quantization <- function(object, ...) {
   before <- c(NA, stages$mmd[-nrow(stages)])
   stages$gain <- ifelse(before > 0, 1 - stages$mmd / before, 0)
   profile <- object$profile
-  subset <- if (!is.null(profile)) {
-    summarise_table(read_table(first_columns(object$points), "points"))
-  }
+  subset <- if (!is.null(profile)) subset_table(object)
   structure(list(
     headline = headline(object), stages = stages,
     numbers = if (length(profile$numbers$at) > 0L) compare_numbers(profile$numbers, subset),
-    levels = if (!is.null(profile$levels)) compare_levels(profile$levels, subset)
+    levels = if (!is.null(profile$levels)) compare_levels(profile$levels, subset, object$recipe)
   ), class = "summary.mmd_quantization")
 }
 
+# The chosen rows, with the columns of the profile. The first release kept no recipe.
+subset_table <- function(q) {
+  table <- read_table(q$points, "points")
+  for (j in intersect(which(table$kind == "text"), which(lengths(q$recipe$date_order) > 0L))) {
+    table$text[[j]]$value <- text_lookup(table$text[[j]], q$recipe, j)
+  }
+  table
+}
+
 compare_numbers <- function(numbers, subset) {
-  own <- column_statistics(subset, numbers$at, numbers$step)
+  own <- column_statistics(view_moments(column_view(subset, numbers$at)), numbers$step)
   list2DF(c(
     numbers[c("column", "type", names(own))], stats::setNames(own, paste0("subset_", names(own)))
   ))
 }
 
-compare_levels <- function(levels, subset) {
+compare_levels <- function(levels, subset, recipe) {
   own <- lapply(unique(levels$at), function(j) {
-    shares <- level_shares(subset, j)
-    found <- match(level_key(levels$level[levels$at == j]), level_key(shares$level), 0L)
-    c(0, shares$share)[found + 1L]
+    cells <- subset$text[[j]]$level[subset$data[[j]]] %||% NA
+    shown <- levels$level[levels$at == j]
+    known <- recipe$levels[[j]]
+    code <- if (is.null(known)) level_key else function(level) level_lookup(level, known)
+    tabulate(match(code(cells), code(shown)), length(shown)) / length(cells)
   })
   list2DF(c(levels[c("column", "level", "share")], list(subset_share = unlist(own))))
 }

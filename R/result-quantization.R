@@ -1,14 +1,16 @@
 # The result of mmd_quantize(). It is plain data, and `format_version` tells later releases how to
 # read a saved one.
 
-# `weights` are those of the target, from check_weights().
-new_quantization <- function(found, x, bound, method, weights = NULL) {
-  indices <- found$indices
-  points <- if (inherits(x, "dist")) take_distances(x, bound, indices) else take_rows(x, indices)
+# `found` has rows of the `input`, which read_input() made from `x`.
+new_quantization <- function(found, x, input, bound, method) {
+  chosen <- found$indices
+  rows <- found$indices <- input$kept[chosen]
+  points <- if (inherits(x, "dist")) take_distances(x, bound, rows) else take_rows(x, rows)
+  recipe <- bound$recipe %||% if (!is.null(bound$values)) quiet_recipe(input$x, input$weights)
   as_quantization(found, points, list(
-    kernel = bound$kernel, method = method, rows = bound$rows,
-    view = new_view(x, bound, indices[spread_rows(length(indices), view_rows)], weights),
-    profile = if (!is.null(bound$values)) profile_table(x, weights)
+    kernel = bound$kernel, method = method, rows = input$rows,
+    view = new_view(input$x, bound, chosen[spread_rows(length(chosen), view_rows)], input$weights),
+    profile = recipe$profile, recipe = bound$recipe
   ))
 }
 
@@ -92,7 +94,9 @@ headline <- function(q) {
       if (!is.null(q[["shards"]])) paste(" in", counted(q$shards, "shard")), ", ", format(q$kernel)
     ),
     paste("MMD:", if (estimated) format_estimate(q$mmd, q$mmd_se) else format(q$mmd, digits = 3)),
-    if (is.finite(q$equivalent_n)) {
+    if (isTRUE(q$recipe$dwarfed)) {
+      "A few far values dominate the MMD, so it says little about the other rows."
+    } else if (is.finite(q$equivalent_n)) {
       draws <- max(1, round(signif(q$equivalent_n, if (estimated) 2 else 3)))
       paste0(
         "The subset is as good as ", if (estimated) "about ", counted(draws, "random row"),

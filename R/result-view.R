@@ -14,8 +14,8 @@ new_view <- function(x, bound, rows, weights = NULL) {
   count <- min(view_rows, 50000L %/% min(dims, view_dims))
   background <- unique(spread_rows(bound$rows, count, weights))
   kept <- c(background, rows)
-  columns <- if (has_own_axes(x, bound)) own_columns(take_rows(x, kept))
-  form <- if (length(columns) %in% 1:2) {
+  columns <- own_columns(x, bound, kept)
+  form <- if (!is.null(columns)) {
     list(columns = columns)
   } else if (is.null(bound$values)) {
     landmarks <- spread_rows(length(background), view_landmarks)
@@ -34,52 +34,23 @@ new_view <- function(x, bound, rows, weights = NULL) {
   c(list(background = length(background)), form)
 }
 
-# A few more columns may be ids or constants, which the bound kernel has left out.
-has_own_axes <- function(x, bound) {
-  if (is.null(bound$values)) {
-    return(bound$kernel$name == "function" && NCOL(x) <= 2L && is_all_numbers(x))
+# The one or two columns that the distance rests on, or NULL.
+own_columns <- function(x, bound, rows) {
+  recipe <- bound$recipe
+  if (is.null(recipe) && NCOL(x) <= 2L && is_numeric_table(x, bound$kernel)) {
+    recipe <- quiet_recipe(take_rows(x, rows))
   }
-  NCOL(x) <= 2L || (nrow(bound$values) <= 2L && NCOL(x) <= 10L)
+  used <- sort(unique(recipe$column))
+  if (!is.null(recipe) && length(used) <= 2L) {
+    columns <- plain_columns(take_rows(x, rows), recipe, if (length(used) > 0L) used else 1L)
+    columns <- lapply(columns, function(column) if (is.factor(column)) factor(column) else column)
+    if (recipe$named || length(recipe$names) > 1L) columns else list(x = columns[[1]])
+  }
 }
 
-is_all_numbers <- function(x) all(vapply(if (is.data.frame(x)) x else list(x), is.numeric, NA))
-
-own_columns <- function(x) {
-  table <- read_table(x, "x")
-  columns <- lapply(seq_along(table$names), own_column, table)
-  names(columns) <- if (table$named || length(columns) > 1L) table$names else "x"
-  telling <- vapply(columns, function(column) {
-    distinct <- if (is.factor(column)) nlevels(column) else 0L
-    distinct <= max(few_levels, table$rows / 2) && !all(column %in% column[1])
-  }, NA)
-  if (any(telling)) columns[telling] else columns
-}
-
-# Column j of a table as numbers, dates, times or a factor.
-own_column <- function(j, table) {
-  data <- table$data[[j]]
-  if (length(data) > table$rows) {
-    data <- data[table$first[j] + seq_len(table$rows)]
-  }
-  kind <- table$kind[j]
-  text <- table$text[[j]]
-  if (is.logical(data)) {
-    return(factor(data))
-  }
-  if (kind == "text") {
-    kind <- intersect(quantity_forms, text$form)[1]
-    if (text$factor || sum((text$form %in% kind)[data]) <= sum((text$form == "word")[data])) {
-      sorted <- text$level[order(as_utf8(text$level), method = "radix", na.last = NA)]
-      levels <- intersect(text$ranks %||% sorted, text$level)
-      return(factor(text$level, levels)[data])
-    }
-    data <- text$value[data]
-  }
-  values <- as.double(data) / table$step[j]
-  if (kind != "time") {
-    return(values)
-  }
-  if (table$step[j] == 1) .POSIXct(values, attr(data, "tzone") %||% "UTC") else .Date(values)
+is_numeric_table <- function(x, kernel) {
+  numeric <- vapply(if (is.data.frame(x)) x else list(x), is.numeric, NA)
+  !is.null(kernel$factors) || (kernel$name == "function" && all(numeric))
 }
 
 # `background` and `chosen` are data frames of one or two columns, which hold numbers, dates, times

@@ -3,7 +3,7 @@
 # A sample is drawn in this many independent parts, whose scatter gives the standard error.
 sample_parts <- 8L
 
-target_mmd <- function(x, target, kernel, weights, target_weights, scale, squared, exact) {
+target_mmd <- function(input, target, kernel, target_weights, scale, squared, exact) {
   kernel <- check_target_kernel(kernel)
   if (!is.null(target_weights)) {
     abort("{.arg target_weights} must be `NULL` when {.arg target} is a distribution.")
@@ -16,8 +16,8 @@ target_mmd <- function(x, target, kernel, weights, target_weights, scale, square
     ))
   }
   target <- with_names(target)
-  runs <- target_runs(x, target, "x")
-  weights <- check_weights(weights, "weights", nrow(runs))
+  runs <- target_runs(input$x, target, "x")
+  weights <- input$weights
   if (closed && (exact %||% TRUE)) {
     sample <- draw_target(target, 1000L, random = FALSE)
     setup <- bind_target(target, kernel, runs, sample, scale, "x")

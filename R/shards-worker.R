@@ -17,22 +17,28 @@ read_shard <- function(source, config) {
       i = "An empty shard is a table with no rows."
     ), "shard")
   }
-  table <- read_table(x, source$name)
-  list(x = x, table = table, summary = summarise_table(table))
+  input <- drop_rows(x, empty_rows(x), source$name)
+  c(input, list(table = read_table(input$x, source$name)))
 }
 
-summarise_shard <- function(source, config) read_shard(source, config)$summary
+summarise_shard <- function(source, config) {
+  shard <- read_shard(source, config)
+  summary <- inspect_table(shard$table)
+  summary$remarks <- c(shard$remarks, summary$remarks)
+  c(summary, list(empty = length(shard$empty)))
+}
 
 # The shard as `x`, and encoded as `values`. The user has seen its messages once already.
 reread_shard <- function(source, config) {
   shard <- suppressWarnings(suppressMessages(read_shard(source, config)))
-  if (!identical(shard$summary, source$summary)) {
+  checked <- c("names", "rows", "kind", "step", "units", "text", "moments")
+  if (!identical(summarise_table(shard$table)[checked], source$summary[checked])) {
     abort(c(
       "The data of {source$name} changed during the call.",
       i = "Each shard is read several times, and must have the same rows in the same order."
     ), "shard")
   }
-  list(x = shard$x, values = encode_table(shard$table, config$recipe)$values)
+  list(x = shard$x, kept = shard$kept, values = encode_table(shard$table, config$recipe)$values)
 }
 
 bind_shard <- function(values, config) {
@@ -112,6 +118,7 @@ collect_shard <- function(source, config) {
   }
   list(
     table = take_rows(shard$x, source$rows), shown = take_rows(shard$x, shown),
-    values = shard$values[, shown, drop = FALSE], sketch = sketch
+    values = shard$values[, shown, drop = FALSE], sketch = sketch,
+    indices = shard$kept[source$rows]
   )
 }

@@ -81,7 +81,7 @@ bind_sample <- function(kernel, runs, sample, scale, arg) {
   points <- if (is.null(runs)) {
     as_points(sample, NULL, scale, "target")
   } else {
-    encode_pair(read_table(runs, arg), read_table(sample, "target"), NULL, scale, c(arg, "target"))
+    encode_pair(runs, sample, NULL, scale, c(arg, "target"))
   }
   list(
     bound = bind_radial(points, kernel, NULL, bandwidth_rows(runs, sample)),

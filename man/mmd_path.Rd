@@ -41,8 +41,8 @@ most nine tenths of the rows.}
 
 \item{solver}{A string: see \code{\link[=mmd_solve]{mmd_solve()}}.}
 
-\item{weights}{A numeric vector with a value of at least 0 for each row, or \code{NULL} for equal
-weights. They say how much each row counts in the distribution to match.}
+\item{weights}{A numeric or logical vector with a value of at least 0 for each row, or \code{NULL} for
+equal weights. They say how much each row counts in the distribution to match.}
 
 \item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? Kernels with a fixed
 domain ignore it.}

@@ -36,8 +36,8 @@ post-treatment. \code{"stochastic"} runs it with random features. \code{"greedy"
 it takes one best row after another, always from the whole table, so its time grows with the
 square of the number of rows.}
 
-\item{weights}{A numeric vector with a value of at least 0 for each row, or \code{NULL} for equal
-weights. They say how much each row counts in the distribution to match.}
+\item{weights}{A numeric or logical vector with a value of at least 0 for each row, or \code{NULL} for
+equal weights. They say how much each row counts in the distribution to match.}
 
 \item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? Kernels with a fixed
 domain ignore it.}
@@ -111,8 +111,8 @@ strata, then the MMD; if the strata are met only roughly, a message says so. The
 10,000 strata. Groups are exchanged by an annealed search of their own, whatever the \code{method}.
 
 A column named in \code{strata} or \code{groups} is matched like any other. To keep an identifier out of
-the distances, drop it from \code{x} and give it as a vector. Labels that differ only by case or
-surrounding space are merged, with a message.
+the distances, drop it from \code{x} and give it as a vector. Texts that differ only by case or
+surrounding space are merged, with a message; a factor's levels are not.
 }
 
 \section{Tolerance}{

@@ -41,8 +41,8 @@ equal ones are stationary for every \code{lambda1}.}
 
 \item{solver}{A string: see Solvers.}
 
-\item{weights}{A numeric vector with a value of at least 0 for each row, or \code{NULL} for equal
-weights. They say how much each row counts in the distribution to match.}
+\item{weights}{A numeric or logical vector with a value of at least 0 for each row, or \code{NULL} for
+equal weights. They say how much each row counts in the distribution to match.}
 
 \item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? Kernels with a fixed
 domain ignore it.}

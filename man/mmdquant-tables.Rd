@@ -8,16 +8,16 @@ This page describes no function of its own.
 }
 \description{
 Every function that takes a table reads it by the rules on this page. A table is a vector, a
-factor, a matrix, a data frame, a tibble or a data.table. No row is ever dropped, and the rows
-that come back have the class and the units that they had. The order and the names of the
-columns, and whether numbers are stored as integers, do not change the result.
+factor, a matrix, a data frame, a tibble or a data.table. Only empty rows are left out,
+and the rows that come back have the class and the units that they had. The order and the names
+of the columns, and whether numbers are stored as integers, do not change the result.
 }
 \section{Column types}{
 \tabular{ll}{
    Column \tab Read as \cr
    double, integer, logical, \code{integer64} \tab a number; above 2^53, rounded with a message \cr
    \code{Date}, \code{POSIXct}, \code{POSIXlt}, \code{difftime} \tab a number, in the column's own units \cr
-   ordered factor \tab the rank of its level, a number \cr
+   ordered factor \tab the rank of its level and a category, each with half of the squared distance \cr
    factor, character \tab a category, unless it holds ids, numbers or dates (see below) \cr
    matrix, data frame \tab each of its columns \cr
    list of single values \tab those values; an empty cell is missing \cr
@@ -27,9 +27,10 @@ columns, and whether numbers are stored as integers, do not change the result.
 
 Two rows are at distance zero in a category if they have the same level, and at one fixed
 distance if not. So the order and the spelling of levels do not matter, and 10,000 levels take no
-more memory than 3. Levels that differ only by letter case, white space, invisible characters
-or type style (full-width characters, curly apostrophes) are one level. Any other difference
-makes two, with a message if it is a final stop or the Unicode form of an accent.
+more memory than 3. In plain text, levels that differ only by letter case, white space, invisible
+characters or type style (full-width characters, curly apostrophes) are one level. A factor's
+levels, such as \code{AA}, \code{Aa} and \code{aa}, stay apart. Either way a message says so, as it does for
+levels that differ only by a final stop or the Unicode form of an accent, which stay apart.
 }
 
 \section{Scaling}{
@@ -43,12 +44,28 @@ category then weighs as much as one numeric column, and one with two levels equa
 With \code{scale = FALSE}, numbers keep their units, and two levels are at distance 1.
 }
 
+\section{Values that dwarf their column}{
+
+A fill value such as \code{1e20} or \code{-9999} would make its column's other values look all alike. So
+the column is centred and scaled by those others, the far value counts as lying one range beyond
+them, and a message names its row. The MMD is that of the table so changed.
+
+A value is far if its gap to the \eqn{M} others is over \eqn{(10 + 1000 / M) r^2 / s}, where
+\eqn{r} is their range and \eqn{s} their standard deviation: about 500 standard deviations for
+2,000 normal values, and much more for heavy tails. There may be ten distinct far values at each
+end, with up to a quarter of the weight. Each shard looks for its own. With \code{scale = FALSE}, far
+values are moved only if they are a million ranges away.
+}
+
 \section{Missing values}{
 
 In a category, \code{NA} and empty text are one more level. A missing number (\code{NA} or \code{NaN}) counts as
 the mean of its column, and the column gains a 0/1 companion that marks the missing rows and is
 scaled like any other. A subset therefore has about the table's share of missing values. An
 infinite value is an error that names its column and row.
+
+A row that is missing or blank in all of two or more columns is empty. It counts for nothing and
+is never chosen, and a message gives its number. Splits and folds keep it.
 }
 
 \section{Text that is not a category}{
@@ -56,14 +73,16 @@ infinite value is an error that names its column and row.
 Each of these gives a message of class \code{mmdquant_message}, or an error, that names the column.
 "Many" means more than ten distinct values.\tabular{ll}{
    Text \tab What happens \cr
-   a different value in every row, like an id \tab ignored, unless it is the only column \cr
+   different in 95\% of the rows or more, like an id \tab ignored, unless it is the only column \cr
    \code{1.5}, \code{2e-3} \tab read as numbers \cr
    \code{2024-01-31}, \verb{2024-01-31T09:30:00+01:00} \tab read as times, in UTC if they have no zone \cr
+   \verb{24 Jul 2024}, \verb{July 24, 2024} \tab likewise, with the months in English \cr
+   \code{24/07/2024}, \code{07/24/2024}, \verb{24.07.2024} \tab likewise, if a day above 12 shows the order \cr
    \code{09:30}, \code{09:30:15} \tab read as durations \cr
    \code{n/a}, \code{NULL}, \code{-}, \verb{?} and the like among those \tab read as missing \cr
    a few other words among many of those \tab read as missing \cr
    \code{00123}, or 17 digits and more \tab a category: these are codes, not amounts \cr
-   \code{01/02/2024}, \verb{1,234}, \verb{$5}, \verb{5\%} \tab an error if many and not a factor, else a category \cr
+   \code{01/02/2024}, \verb{1,234}, \verb{$5}, \verb{5\%}, \verb{<0.5} \tab an error if many and no factor, else a category \cr
 }
 
 
@@ -75,19 +94,19 @@ with a message too.
 \section{Rows that may not be data}{
 
 These rows are kept, and a message gives their numbers unless their weight is 0. The table must
-have more than six rows, and the first two checks read its first 50 columns.
+have more than six rows, and the checks read its first 50 columns.
 \itemize{
 \item A title, a second header, units or a footnote: one of the first or last six rows that has words
 in a column of numbers, and no number.
 \item A total: one of those rows that holds the sum of a column, or a last row labelled \code{Total}.
-\item An empty row, in a table of three columns or more.
 }
 }
 
 \section{Two tables, or shards}{
 
 Columns are matched by name if both tables have names, and by position otherwise. They must agree
-in type. A table that is compared with a target is read by the target's rules, centres and
+in type, and in any units from the units package.
+A table that is compared with a target is read by the target's rules, centres and
 spreads. A level that the target lacks is a new level, and a column that is constant only in the
 target keeps its own units.
 

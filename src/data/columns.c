@@ -7,6 +7,9 @@
 
 enum { CHUNK = 256, CHUNKS_PER_POLL = 4096, MAX_EXPONENT = 1000 };
 
+/* Fewer than TAIL distinct values at each end can be far: by GAP times the range of the rest. */
+enum { TAIL = 11, GAP = 20 };
+
 /* Up to CHUNK values from row `from` on: in place if they are doubles, else in `buffer`. */
 static const double *read_chunk(const column *c, size_t from, size_t count, double *buffer) {
   from += c->first;
@@ -48,47 +51,74 @@ static double row_noise(size_t row) {
   return (double)(int64_t)(bits >> 11) * 0x1p-53;
 }
 
+/* The TAIL smallest distinct values of x and of -x, in increasing order, or infinity. */
 typedef struct {
-  double low, high;
-} range;
+  double low[TAIL], negated_high[TAIL];
+} tails;
 
-static range widen(range r, double x) {
-  return (range){x < r.low ? x : r.low, x > r.high ? x : r.high};
+static void keep_smallest(double *smallest, double x) {
+  for (size_t k = 0; k < TAIL && x < smallest[TAIL - 1] && x != smallest[k]; k++) {
+    if (x < smallest[k]) {
+      memmove(smallest + k + 1, smallest + k, (TAIL - 1 - k) * sizeof x);
+      smallest[k] = x;
+      return;
+    }
+  }
 }
 
-/* Fills in counts, masses and the range, and returns the range of the rows that carry weight. */
-static range survey(const runtime *rt, const column *c, const double *weights, size_t rows,
+/* Fills in counts, masses and the range, and returns the tails of the rows that carry weight. */
+static tails survey(const runtime *rt, const column *c, const double *weights, size_t rows,
                     moments *m) {
-  range held = {INFINITY, -INFINITY}, weightless = held;
-  double buffer[CHUNK], mass = 0;
-  size_t counted = 0;
-  for (size_t from = 0; from < rows; from += CHUNK) {
+  tails t;
+  for (size_t k = 0; k < TAIL; k++) {
+    t.low[k] = t.negated_high[k] = INFINITY;
+  }
+  double buffer[CHUNK];
+  moments s = {.low = INFINITY, .high = -INFINITY};
+  for (size_t from = 0; from < rows && s.infinite_row == 0; from += CHUNK) {
     poll_sometimes(rt, from / CHUNK);
     const size_t count = min_size(CHUNK, rows - from);
     const double *const x = read_chunk(c, from, count, buffer);
     for (size_t i = 0; i < count; i++) {
       const double weight = weights ? weights[from + i] : 1;
       if (isnan(x[i])) {
-        m->holes++;
-        m->gap_mass += weight;
-        m->signature += sqrt(row_noise(from + i));
-      } else if (fabs(x[i]) == (double)INFINITY) {
-        m->infinite_row = (double)(from + i + 1);
-        return held;
-      } else if (weight > 0) {
-        held = widen(held, x[i]);
-        mass += weight;
-        counted++;
-      } else {
-        weightless = widen(weightless, x[i]);
+        s.holes++;
+        s.gap_mass += weight;
+        s.signature += sqrt(row_noise(from + i));
+        continue;
+      }
+      if (isinf(x[i])) {
+        s.infinite_row = (double)(from + i + 1);
+        break;
+      }
+      s.low = x[i] < s.low ? x[i] : s.low;
+      s.high = x[i] > s.high ? x[i] : s.high;
+      if (weight > 0) {
+        keep_smallest(t.low, x[i]);
+        keep_smallest(t.negated_high, -x[i]);
+        s.mass += weight;
+        s.count++;
       }
     }
   }
-  m->mass = mass;
-  m->count = (double)counted;
-  m->low = fmin(held.low, weightless.low);
-  m->high = fmax(held.high, weightless.high);
-  return held;
+  *m = s;
+  return t;
+}
+
+/* The widest range that leaves out some of the tails, all of them far from it. */
+static void find_inner(const tails *t, moments *m) {
+  for (size_t i = 0; i < TAIL; i++) {
+    for (size_t j = i == 0; j < TAIL; j++) {
+      const double low = t->low[i], high = -t->negated_high[j];
+      const double below = i > 0 ? low - t->low[i - 1] : (double)INFINITY;
+      const double above = j > 0 ? -t->negated_high[j - 1] - high : (double)INFINITY;
+      if (low < high && fmin(below, above) > GAP * (high - low)) {
+        m->inner_low = low;
+        m->inner_high = high;
+        return;
+      }
+    }
+  }
 }
 
 typedef struct {
@@ -121,11 +151,12 @@ static sums deviations(const runtime *rt, const column *c, const double *weights
 
 moments column_moments(const runtime *rt, const column *c, const double *weights, size_t rows) {
   moments m = {0};
-  const range held = survey(rt, c, weights, rows, &m);
+  const tails t = survey(rt, c, weights, rows, &m);
   if (m.infinite_row > 0 || m.count == 0) {
     return m;
   }
-  const double factor = shrinkage(held.low, held.high), low = held.low * factor;
+  find_inner(&t, &m);
+  const double factor = shrinkage(t.low[0], t.negated_high[0]), low = t.low[0] * factor;
   const double guess = low + deviations(rt, c, weights, rows, factor, low).linear / m.mass;
   const sums s = deviations(rt, c, weights, rows, factor, guess);
   const double error = s.linear / m.mass, spread = sqrt(fmax(0, s.square / m.mass - error * error));

@@ -15,12 +15,13 @@ typedef struct {
 } column;
 
 typedef struct {
-  double mass, count;     /* of the rows that have a value and a positive weight */
-  double centre, spread;  /* their weighted mean and root mean square deviation */
-  double low, high;       /* over all rows, whatever their weight */
-  double holes, gap_mass; /* the number and the weight of the rows without a value */
-  double signature;       /* tells columns apart by their content, whatever their units */
-  double infinite_row;    /* the first, counted from 1, or 0; if set, nothing else is */
+  double mass, count;           /* of the rows that have a value and a positive weight */
+  double centre, spread;        /* their weighted mean and root mean square deviation */
+  double low, high;             /* over all rows, whatever their weight */
+  double inner_low, inner_high; /* a range that the few other values lie far from, or 0 and 0 */
+  double holes, gap_mass;       /* the number and the weight of the rows without a value */
+  double signature;             /* tells columns apart by their content, whatever their units */
+  double infinite_row;          /* the first, counted from 1, or 0; if set, nothing else is */
 } moments;
 
 /* (x - centre) / spread. A missing x counts as `fill`; a marker's x is 1 if missing, else 0. */

@@ -1,7 +1,7 @@
 quiet_points <- function(...) suppressMessages(as_points(...))
 
 quiet_pair <- function(x, target, weights = NULL, scale = TRUE) {
-  suppressMessages(encode_pair(read_table(x, "x"), read_table(target, "target"), weights, scale))
+  suppressMessages(encode_pair(x, target, weights, scale))
 }
 
 # The distances that the engine would see, in units of `points$unit`.

@@ -34,7 +34,9 @@ told_by_readers <- function(lines) {
     data.table::fread(file, header = TRUE, nThread = 1),
     suppressMessages(readr::read_csv(file, num_threads = 1))
   )
-  vapply(tables, function(x) paste(testthat::capture_messages(as_points(x)), collapse = ""), "")
+  vapply(tables, function(x) {
+    paste(testthat::capture_messages(mmd_quantize(x, 1, effort = 0)), collapse = "")
+  }, "")
 }
 
 test_that("titles, units, totals and spacers are named by their rows", {
@@ -67,7 +69,7 @@ test_that("stray rows are told once, with their shard", {
   expect_length(told, 1)
   expect_match(told, "row 51 of `shard 2`.*1 more table")
   spaced <- rbind(trees, trees[rep(NA_integer_, 8), ])
-  expect_match(capture_messages(as_points(spaced))[1], "rows 32, 33, 34, 35, 36, and 3 more")
+  expect_match(capture_messages(mmd_quantize(spaced, 1)), "rows 32, 33, 34, 35, 36, and 3 more")
 })
 
 test_that("integers that a double cannot hold are not rounded in silence", {

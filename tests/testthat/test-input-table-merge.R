@@ -3,7 +3,7 @@ shard_points <- function(shards, weights = vector("list", length(shards))) {
   recipe <- suppressMessages(
     table_recipe(merge_summaries(Map(summarise_table, tables, weights)), TRUE)
   )
-  parts <- lapply(tables, encode_table, recipe, "shard")
+  parts <- lapply(tables, encode_table, recipe)
   list(values = do.call(cbind, lapply(parts, `[[`, "values")), mismatch = recipe$mismatch)
 }
 
@@ -18,7 +18,7 @@ test_that("any subset is read by the target's rules", {
     for (rows in list(1, 3, c(2, 2), 40:5)) {
       pair <- quiet_pair(droplevels(x[rows, 9:1]), x, w, scale)
       expect_identical(pair$values, whole$values[, c(rows, 1:40)])
-      expect_identical(pair[2:4], whole[2:4])
+      expect_identical(pair[2:3], whole[2:3])
     }
   }
 })
@@ -45,7 +45,17 @@ test_that("tables that do not match are refused", {
   refused(as.Date("2024-01-01"), 1:3, "dates or times")
   refused(iris[0, ], iris, "no rows")
   refused(1e200, 1:3, "standard deviations")
-  expect_identical(quiet_pair(unname(as.matrix(cars)), cars)[1:4], quiet_pair(cars, cars)[1:4])
+  expect_identical(quiet_pair(unname(as.matrix(cars)), cars)[1:3], quiet_pair(cars, cars)[1:3])
+})
+
+test_that("tables in different units are refused", {
+  skip_if_not_installed("units")
+  km <- data.frame(way = units::set_units(1:9, "km"), size = 9:1)
+  m <- transform(km, way = units::set_units(way, "m"))
+  expect_refusal(mmd(km, m), "`way` of `x`.*km.*set_units")
+  expect_refusal(kernel_matrix(km, m), "same units")
+  expect_refusal(mmd_quantize_shards(list(km, m), 2, identity), "same units")
+  expect_identical(mmd(km, km), 0)
 })
 
 test_that("unlike shards give the distances of the whole table", {

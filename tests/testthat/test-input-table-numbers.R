@@ -51,7 +51,7 @@ test_that("a missing number is the centre and a marker", {
   expect_message(points <- as_points(x), "missing values")
   filled <- replace(scale(x), is.na(x), 0)
   expect_equal(point_distances(points), plain_distances(cbind(filled, scale(is.na(x)))))
-  expect_identical(quiet_points(data.frame(a = c(2, NA, 2)))$labels, "a (missing)")
+  expect_identical(quiet_points(data.frame(a = c(2, NA, 2)))$recipe$role, "marker")
 })
 
 test_that("degenerate shapes work, and constant columns share one message", {

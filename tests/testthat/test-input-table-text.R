@@ -22,17 +22,85 @@ test_that("case and space do not split a level, and blanks are NA", {
   expect_identical(as_points(c("caf\xe9", "b", "caf\xe9"))$values, t(c(0, 1, 0)))
 })
 
-test_that("an ordered factor is its rank", {
-  x <- ordered(c("high", "low", NA, "top", "low"), c("low", "mid", "high", "top"))
+test_that("a factor's levels stay apart, and text finds its own among them", {
+  gene <- rep(c("AA", "Aa", "aa", "aa "), 2)
+  expect_message(points <- as_points(factor(gene)), "Kept apart.*AA.*Aa")
+  expect_identical(points$values, t(c(0:3, 0:3) + 0))
+  expect_match(capture_messages(as_points(gene))[1], "Merged.*factor")
+  expect_identical(quiet_pair(c("aa", "Aa"), factor(gene))$values[1:2], c(2, 1))
+  expect_identical(quiet_pair(" B", factor(c("a", "b", "b")))$values[1], 1)
+  expect_equal(
+    table_distances(ordered(gene, unique(gene))), table_distances(ordered(rep(1:4, 2)))
+  )
+  q <- suppressMessages(mmd_quantize(factor(gene[c(1:3, 3)]), 4))
+  expect_equal(summary(q)$levels$subset_share, c(0.5, 0.25, 0.25))
+})
+
+test_that("an ordered factor is half its rank and half a category", {
+  x <- ordered(c("high", "low", "low", "top", "low"), c("low", "mid", "high", "top"))
   w <- c(1, 0, 2, 3, 4)
-  expect_equal(table_distances(x, w), table_distances(as.integer(x), w))
+  rank <- table_distances(as.integer(x), w)
+  category <- table_distances(factor(x, ordered = FALSE), w)
+  expect_equal(table_distances(x, w)^2, (rank^2 + category^2) / 2)
+  x[3] <- NA
+  rank <- table_distances(as.integer(x), w)
+  marker <- table_distances(is.na(x), w)
+  category <- table_distances(factor(x, ordered = FALSE), w)
+  expect_equal(table_distances(x, w)^2, (rank^2 + marker^2 + category^2) / 2)
+})
+
+test_that("an id may repeat, and a category of mostly single rows is pointed out", {
+  x <- data.frame(id = paste0("r", c(1, 1:299)), a = 1:300)
+  expect_message(points <- as_points(x), "`id`.*like an id")
+  expect_identical(points$values, as_points(x$a)$values)
+  x$id <- paste0("r", c(1:100, 1:200))
+  expect_message(as_points(x), "`id` as categories")
+})
+
+test_that("a censored value is not taken for a missing one", {
+  for (cell in c("<0.5", "< .5", ">=100", "\u22641,5", "<LOD", "90+")) {
+    expect_refusal(as_points(data.frame(lead = c(1:20, cell))), "`lead`.*censored")
+  }
+  expect_length(quiet_points(rep(c("<18", "18-64", "65+"), 2))$mismatch, 1)
+})
+
+test_that("dates with one reading are read as a Date is", {
+  x <- data.frame(day = as.Date("2024-01-01") + 9 * 0:39, size = sqrt(40:1))
+  when <- as.POSIXlt(x$day)
+  spelt <- c(
+    lapply(c("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%Y.%m.%d"), format, x = x$day),
+    list(
+      paste(when$mday, month.abb[when$mon + 1], 2024),
+      paste0(when$mon + 1, "/", when$mday, "/2024"),
+      paste0(month.name[when$mon + 1], " ", when$mday, ", 2024"),
+      toupper(paste(when$mday, month.abb[when$mon + 1], 2024, sep = "-"))
+    )
+  )
+  # Alone, these rows could be read both ways.
+  early <- which(when$mday <= 12)
+  for (text in spelt) {
+    typed <- transform(x, day = text)
+    expect_identical(quiet_points(typed)[1:3], as_points(x)[1:3])
+    expect_identical(suppressMessages(mmd(typed[early, ], typed)), mmd(x[early, ], x))
+    pick <- function(x) {
+      shards <- list(x[early, ], x[-early, ])
+      q <- mmd_quantize_shards(shards, 5, identity, method = "greedy", scale = FALSE)
+      list(q$indices, q$mmd, summary(q)$numbers)
+    }
+    expect_equal(suppressMessages(pick(typed)), pick(x))
+  }
+  times <- quiet_points(c("24/07/2024 13:05", "01/08/2024 00:00:30", "2 Aug 2024 1:00"))
+  clean <- as.POSIXct(c("2024-07-24 13:05:00", "2024-08-01 00:00:30", "2024-08-02 01:00:00"), "UTC")
+  expect_identical(times$values, as_points(clean)$values)
+  expect_refusal(as_points(c(spelt[[1]], "07/24/2024")), "no single safe reading")
+  expect_refusal(as_points(c(spelt[[1]], "31/02/2024")), "31/02/2024")
 })
 
 test_that("ids are ignored, unless there is nothing else", {
   for (rows in c(5, many_levels + 1)) {
     x <- data.frame(id = paste0("r", seq_len(rows)), a = seq_len(rows))
     expect_message(points <- as_points(x), "`id`.*like an id")
-    expect_identical(points$labels, "a")
+    expect_identical(points$recipe$column, 2L)
   }
   expect_message(points <- as_points(letters), "only column")
   expect_identical(points$values, t(0:25 + 0))
@@ -62,7 +130,8 @@ test_that("numbers, dates and times in text are read as such", {
 test_that("labels that look like numbers stay labels", {
   expect_silent(points <- as_points(factor(c(4, 6, 8, 4))))
   expect_length(points$mismatch, 1)
-  labels <- list(factor(rep(1:50, 2)), sprintf("%03d", rep(90:110, 2)), c(1, 2, 2, "3+"))
+  expect_length(expect_silent(as_points(factor(rep(1:50, 2))))$mismatch, 1)
+  labels <- list(sprintf("%03d", rep(90:110, 2)), c(1, 2, 2, "3+"))
   for (x in c(labels, list(c("5%", "5%", "9%")))) {
     expect_message(points <- as_points(x), "Did not read")
     expect_length(points$mismatch, 1)
@@ -70,7 +139,7 @@ test_that("labels that look like numbers stay labels", {
 })
 
 test_that("text with no single reading is an error that quotes it", {
-  for (form in c("%02d/02/2024", "%d,234", "1.234,%d", "$%d", "%d \u20ac", "%d%%", "%d Jan 2024")) {
+  for (form in c("%02d/02/2024", "%d,234", "1.234,%d", "$%d", "%d \u20ac", "%d%%", "%d Jan 24")) {
     x <- data.frame(v = sprintf(form, 1:12))
     error <- expect_error(as_points(x), "`v`", class = "mmdquant_error")
     expect_match(conditionMessage(error), encodeString(x$v[1]), fixed = TRUE)

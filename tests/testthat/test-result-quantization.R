@@ -40,6 +40,7 @@ test_that("summary compares the columns", {
 })
 
 test_that("a profile follows the weights, and skips ids and far columns", {
+  profile_table <- function(x, weights) quiet_quantize(x, 1, weights = weights)$profile
   expect_equal(profile_table(cars, 1:50 / 1275)$numbers$mean[2], weighted.mean(cars$dist, 1:50))
   expect_length(profile_table(diag(60), NULL)$numbers$at, 50)
   long <- data.frame(id = paste0("r", 1:30000), size = 1:30000)

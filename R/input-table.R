@@ -1,0 +1,65 @@
+# The part of a user's table that counts. Every function that takes a table starts here.
+
+# Returns the table `x` without its empty rows, the numbers of the rows `kept` among all `rows`, and
+# their `weights` as check_weights() gives them. `args` name the table and its weights.
+read_input <- function(x, kernel, weights = NULL, args = c("x", "weights")) {
+  input <- drop_rows(x, if (kernel$name != "precomputed") empty_rows(x), args[1])
+  inform_remarks(input$remarks)
+  c(input, list(weights = kept_weights(weights, args[2], input)))
+}
+
+drop_rows <- function(x, empty, arg) {
+  input <- list(x = x, rows = count_rows(x), kept = seq_len(count_rows(x)), empty = empty)
+  if (length(empty) > 0L) {
+    input$kept <- input$kept[-empty]
+    input$x <- take_rows(x, input$kept)
+    # Messages give a row the number that the user knows it by.
+    attr(input$x, "mmdquant_rows") <- input$kept
+    input$remarks <- list(empty = new_remark(empty, arg))
+  }
+  input
+}
+
+# For the functions that must keep every row.
+inform_empty <- function(x, arg) {
+  empty <- empty_rows(x)
+  inform_remarks(if (length(empty) > 0L) list(blank = new_remark(empty, arg)))
+}
+
+# A vector that comes from the same file is missing in the empty rows too, so these are not checked.
+kept_weights <- function(weights, arg, input) {
+  if (length(input$empty) == 0L || length(weights) != input$rows || !is.atomic(weights)) {
+    return(check_weights(weights, arg, input$rows))
+  }
+  weights <- replace(weights, input$empty, FALSE)
+  check_weights(weights, arg, input$rows) # so that an error has the user's row number
+  check_weights(weights[input$kept], arg, length(input$kept))
+}
+
+# From a value for each kept row to one for each of the user's rows.
+restore_rows <- function(values, input) replace(numeric(input$rows), input$kept, values)
+
+# The rows that are missing or blank in every column. In a single column, that is a missing value.
+empty_rows <- function(x) if (length(dim(x)) == 2L && ncol(x) > 1L) blank_among(seq_len(nrow(x)), x)
+
+# Those of `rows` that are blank throughout a table or a column. Text is slow, so it comes last.
+blank_among <- function(rows, x) {
+  if (length(dim(x)) != 2L) {
+    return(rows[is_blank(x[rows])])
+  }
+  for (j in if (is.data.frame(x)) order(vapply(x, is.character, NA)) else seq_len(ncol(x))) {
+    if (length(rows) == 0L) break
+    rows <- blank_among(rows, if (is.data.frame(x)) x[[j]] else x[, j])
+  }
+  rows
+}
+
+is_blank <- function(cells) {
+  if (is.factor(cells)) {
+    return(is.na(cells) | is_blank(levels(cells))[cells])
+  }
+  if (is.character(cells)) {
+    return(!grepl("[^ \t]", cells, useBytes = TRUE))
+  }
+  if (inherits(cells, c("list", "AsIs"))) is.na(cells) | lengths(cells) == 0L else is.na(cells)
+}
