@@ -63,34 +63,32 @@ mmd_path <- function(x, n = NULL, kernel = kernel_energy(), ..., size = NULL,
   n <- if (!is.null(n)) check_size(n, bound$rows)
   size <- size %||% min(if (is.null(n)) 300 else 2 * n, ceiling(0.9 * bound$rows), 2000)
   size <- check_support_size(size, bound$rows)
-  settings <- solver_settings(bound, solver, control, cap = 1 / (n %||% 1))
-  settings$ratio <- control$ratio %||% 0
 
   expect_work(self_product_work(bound) + min(event_work(bound, size), 2e10))
-  relaxed <- new_relaxed(bound, weights, solver, control)
+  relaxed <- new_relaxed(bound, weights, solver, control, cap = 1 / (n %||% 1))
+  relaxed$ratio <- control$ratio %||% 0
   steps <- if (is.null(control$lambda1)) {
-    follow_path(relaxed, settings, size)
+    follow_path(relaxed, size)
   } else {
-    follow_grid(relaxed, settings, in_bound_units(control$lambda1, bound))
+    follow_grid(relaxed, control$lambda1 / bound$unit)
   }
-  new_path(steps, input, relaxed, n, settings$ratio, control$lambda1)
+  new_path(steps, input, relaxed, n, control$lambda1)
 }
 
-at_lambda1 <- function(settings, lambda1) {
-  replace(settings, c("lambda1", "lambda2"), list(lambda1, min(settings$ratio * lambda1, 1e100)))
+at_lambda1 <- function(relaxed, lambda1) {
+  with_penalties(relaxed, lambda1, relaxed$ratio * min(lambda1, 1e100))
 }
 
-follow_path <- function(relaxed, settings, size) {
-  bound <- relaxed$bound
+follow_path <- function(relaxed, size) {
   sized <- solve_for_size(relaxed, size)
-  start <- if (settings$cap == 1) sized$weights
-  if (settings$solver == "newton" && event_work(bound, size) < 1e10) {
-    return(follow_events(relaxed, at_lambda1(settings, sized$lambda1), start))
+  if (relaxed$solver == "newton" && event_work(relaxed$bound, size) < 1e10) {
+    relaxed <- c(at_lambda1(relaxed, sized$lambda1), events = TRUE)
+    return(solve_relaxed(relaxed, sized$start %||% default_start(relaxed, FALSE)))
   }
-  single_draw <- single_draw_squared(bound, relaxed$weights, relaxed$energy)
+  single_draw <- single_draw_squared(relaxed$bound, relaxed$weights, relaxed$target_norm2)
   last <- 2 * max(single_draw, sized$lambda1)
   grid <- exp(seq(log(sized$lambda1), log(last), length.out = 30))
-  follow_grid(relaxed, settings, grid, start, until_vertex = TRUE)
+  follow_grid(relaxed, grid, sized$start, until_vertex = TRUE)
 }
 
 # Nominal nanoseconds: a few events for each row of the support, and a few factorisations for each.
@@ -98,75 +96,43 @@ event_work <- function(bound, size) {
   10 * size * (size * bound$rows * pair_work(bound) + size^3 / 120)
 }
 
-follow_events <- function(relaxed, settings, start) {
-  start <- start %||% default_start(relaxed, settings, FALSE)
-  found <- solve_relaxed(relaxed, settings, start)
-  steps <- list(new_step(relaxed, settings, found, "start"))
-  repeat {
-    before <- count_face(found$weights, settings)
-    found <- .Call(C_next_event, relaxed$bound, relaxed, settings, found$weights, context())
-    if (is.null(found)) {
-      return(steps)
-    }
-    settings <- at_lambda1(settings, found$lambda1)
-    event <- if (found$jumped) "jump" else name_event(count_face(found$weights, settings) - before)
-    steps[[length(steps) + 1L]] <- new_step(relaxed, settings, found, event)
-  }
-}
-
-name_event <- function(change) {
-  names <- rbind(c("drop", "enter"), c("uncap", "cap"), c("merge", "split"))
-  kind <- which(change != 0)[1]
-  if (is.na(kind)) "swap" else names[kind, 1L + (change[kind] > 0)]
-}
-
 # Which values of the grid leave the problem convex. The user is told of any.
-convex_steps <- function(relaxed, settings, grid) {
-  bent <- Find(function(l) !is_convex(relaxed, at_lambda1(settings, l)), sort(grid))
-  convex <- grid < (bent %||% Inf)
+convex_steps <- function(relaxed, grid) {
+  convex <- grid < (Find(function(l) !is_convex(at_lambda1(relaxed, l)), sort(grid)) %||% Inf)
   if (any(convex)) {
     inform_convex(max(grid[convex]) * relaxed$bound$unit)
   }
   convex
 }
 
-follow_grid <- function(relaxed, settings, grid, start = NULL, until_vertex = FALSE) {
-  convex <- convex_steps(relaxed, settings, grid)
+follow_grid <- function(relaxed, grid, start = NULL, until_vertex = FALSE) {
+  convex <- convex_steps(relaxed, grid)
   steps <- list()
   for (i in seq_along(grid)) {
-    settings <- at_lambda1(settings, grid[i])
+    relaxed <- at_lambda1(relaxed, grid[i])
     if (is.null(start) || convex[i] || min(start) == max(start)) {
-      start <- default_start(relaxed, settings, convex[i])
+      start <- default_start(relaxed, convex[i])
     }
-    found <- solve_relaxed(relaxed, settings, start)
-    steps[[i]] <- new_step(relaxed, settings, found, "grid")
-    start <- if (!convex[i]) found$weights
-    if (until_vertex && steps[[i]]$size * settings$cap < 1 + 1e-9) {
+    steps[i] <- solve_relaxed(relaxed, start)
+    start <- if (!convex[i]) all_weights(steps[[i]], relaxed)
+    if (until_vertex && length(steps[[i]]$rows) * relaxed$cap < 1 + 1e-9) {
       break
     }
   }
   steps
 }
 
-new_step <- function(relaxed, settings, found, event) {
-  rows <- which(found$weights > 0)
-  list(
-    lambda1 = found$lambda1, size = length(rows), event = event,
-    mmd = root_score(relaxed_score(relaxed, found$weights), relaxed$bound)$mmd,
-    converged = has_converged(found, settings), rows = rows, weights = found$weights[rows]
-  )
-}
-
 # The weights are kept sparse. The view has the rows that the path used longest.
-new_path <- function(steps, input, relaxed, n, ratio, grid) {
+new_path <- function(steps, input, relaxed, n, grid) {
   bound <- relaxed$bound
   each <- function(name) lapply(steps, `[[`, name)
   lambda1 <- grid %||% (unlist(each("lambda1")) * bound$unit)
+  mmd <- vapply(steps, function(step) root_score(relaxed_score(relaxed, step), bound)$mmd, 0)
   uses <- tabulate(unlist(each("rows")), bound$rows)
   shown <- sort(utils::head(order(-uses), min(sum(uses > 0), 5000L)))
   structure(list(
-    lambda1 = lambda1, lambda2 = ratio * lambda1, size = unlist(each("size")),
-    mmd = unlist(each("mmd")), event = unlist(each("event")), converged = unlist(each("converged")),
+    lambda1 = lambda1, lambda2 = relaxed$ratio * lambda1, size = lengths(each("rows")),
+    mmd = mmd, event = unlist(each("event")), converged = unlist(each("converged")),
     support = lapply(each("rows"), function(rows) input$kept[rows]), weights = each("weights"),
     n = n, rows = input$rows, kernel = bound$kernel, shown = input$kept[shown],
     view = new_view(input$x, bound, shown, relaxed$weights)

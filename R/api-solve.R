@@ -82,34 +82,33 @@ mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., si
   weights <- input$weights
   bound <- bind_kernel(input$x, kernel, weights, check_flag(scale, "scale"))
   size <- if (!is.null(size)) check_support_size(size, bound$rows)
-  settings <- solver_settings(bound, solver, control, check_cap(cap, bound$rows))
-  start <- check_start(start, input, settings$cap)
+  cap <- check_cap(cap, bound$rows)
+  start <- check_start(start, input, cap)
   if (solver == "newton") {
     # The embedding takes long on a large table, so a start that is known to be dense fails first.
     dense <- if (isTRUE(lambda1 == 0)) weights %||% rep(1 / bound$rows, bound$rows)
-    check_newton_start(start %||% dense, replace(settings, "lambda2", lambda2))
+    check_newton_start(start %||% dense, cap, lambda2)
   }
 
   expect_work(self_product_work(bound) + 1e6 * bound$rows * pair_work(bound))
-  relaxed <- new_relaxed(bound, weights, solver, control)
+  relaxed <- new_relaxed(bound, weights, solver, control, cap)
   sized <- if (!is.null(size)) solve_for_size(relaxed, size)
   lambda1 <- lambda1 %||% (sized$lambda1 * bound$unit)
-  settings[c("lambda1", "lambda2")] <- in_bound_units(c(lambda1, lambda2), bound)
-  convex <- is_convex(relaxed, settings)
+  relaxed <- with_penalties(relaxed, lambda1 / bound$unit, lambda2 / bound$unit)
+  convex <- is_convex(relaxed)
   if (convex) {
     inform_convex(lambda1)
   }
-  start <- start %||% (if (settings$cap == 1) sized$weights) %||%
-    default_start(relaxed, settings, convex)
-  found <- solve_relaxed(relaxed, settings, start)
-  score <- relaxed_score(relaxed, found$weights)
+  found <- solve_relaxed(relaxed, start %||% sized$start %||% default_start(relaxed, convex))[[1]]
+  weights <- all_weights(found, relaxed)
+  score <- relaxed_score(relaxed, found)
   root <- root_score(score, bound)
   list(
-    weights = restore_rows(found$weights, input),
-    objective = score$squared * bound$unit + penalty(found$weights, lambda1, lambda2),
+    weights = restore_rows(weights, input),
+    objective = score$squared * bound$unit + penalty(weights, lambda1, lambda2),
     mmd = root$mmd, mmd_se = root$se, iterations = found$iterations,
     residual = found$residual * residual_unit(bound, solver),
-    converged = has_converged(found, settings), lambda1 = lambda1, lambda2 = lambda2
+    converged = found$converged, lambda1 = lambda1, lambda2 = lambda2
   )
 }
 

@@ -37,24 +37,18 @@ mmd_weights <- function(x, target, kernel = kernel_energy(), ..., lambda2 = 0,
   target <- read_input(target, kernel, target_weights, c("target", "target_weights"))
   bound <- bind_pair(input$x, target$x, kernel, target$weights, check_flag(scale, "scale"))
   expect_work(length(bound$x_rows) * (bound$rows + 200 * length(bound$x_rows)) * pair_work(bound))
-  embedding <- mean_embedding(
-    bound, bound$target_rows, target$weights, bound$x_rows
-  )
-  restore_rows(best_weights(bound_rows(bound, bound$x_rows), embedding, lambda2, control), input)
-}
-
-best_weights <- function(bound, embedding, lambda2, control) {
-  solver <- if (bound$rows <= newton_limit) "newton" else "gradient"
-  settings <- solver_settings(bound, solver, control, cap = 1)
-  settings$lambda2 <- in_bound_units(lambda2, bound)
-  relaxed <- exact_relaxed(bound, embedding, NULL)
-  found <- solve_relaxed(relaxed, settings, rep(1 / bound$rows, bound$rows))
-  if (!has_converged(found, settings)) {
+  embedding <- mean_embedding(bound, bound$target_rows, target$weights, bound$x_rows)
+  bound <- bound_rows(bound, bound$x_rows)
+  solver <- if (is_small(bound)) "newton" else "gradient"
+  relaxed <- new_relaxed(bound, NULL, solver, control, embedding = embedding)
+  relaxed <- with_penalties(relaxed, 0, lambda2 / bound$unit)
+  found <- solve_relaxed(relaxed, rep(1 / bound$rows, bound$rows))[[1]]
+  if (!found$converged) {
     inform(c(
       "The weights are not yet the best: the solver stopped after
        {found$iterations} iteration{?s}.",
       i = "Raise {.arg max_iter} in {.fn mmd_control}."
     ))
   }
-  found$weights
+  restore_rows(all_weights(found, relaxed), input)
 }

@@ -9,27 +9,28 @@ least_lambda1 <- 1e-9
 sparsity_rule <- function(relaxed, size) {
   bound <- relaxed$bound
   n <- min(size, ceiling(bound$rows / 2))
-  request <- new_request(n, embedding = relaxed$embedding, energy = relaxed$energy)
+  request <- new_request(n, embedding = relaxed$embedding, energy = relaxed$target_norm2)
   rows <- run_engine(bound, request, "greedy", scored = FALSE)$indices
-  squared <- relaxed_score(relaxed, tabulate(rows, bound$rows) / n)$squared
+  squared <- relaxed_score(relaxed, list(rows = rows))$squared
   max(1.3 * n * squared, least_lambda1)
 }
 
 # The support goes like lambda1^(-d), so a small error in the rule is a large one in the support. A
-# secant method on the logarithms removes it. Returns the closest solution.
+# secant method on the logarithms removes it. Returns the closest `lambda1`, and a `start` for it.
 solve_for_size <- function(relaxed, size) {
-  if (is.null(relaxed$embedding)) {
-    return(list(lambda1 = solve_for_size(sampled_relaxed(relaxed), size)$lambda1))
+  if (relaxed$solver == "stochastic") {
+    rows <- spread_rows(relaxed$bound$rows, newton_limit, relaxed$weights)
+    sampled <- new_relaxed(bound_rows(relaxed$bound, rows), NULL, "newton", mmd_control())
+    return(solve_for_size(sampled, size)["lambda1"])
   }
+  uncapped <- utils::modifyList(relaxed, c(solver_defaults$newton, solver = "newton", cap = 1))
   lambda1 <- sparsity_rule(relaxed, size)
-  settings <- solver_settings(relaxed$bound, "newton", mmd_control(), cap = 1)
-  start <- uneven_start(relaxed, 1, max(256, size))
+  start <- uneven_start(uncapped, max(256, size))
   power <- 4
   best <- last <- NULL
   for (attempt in 1:10) {
-    settings$lambda1 <- lambda1
-    found <- solve_relaxed(relaxed, settings, start)
-    found$excess <- log(sum(found$weights > 0) / size)
+    found <- solve_relaxed(with_penalties(uncapped, lambda1, 0), start)[[1]]
+    found$excess <- log(length(found$rows) / size)
     if (is.null(best) || abs(found$excess) < abs(best$excess)) {
       best <- found
     }
@@ -44,13 +45,7 @@ solve_for_size <- function(relaxed, size) {
     }
     last <- found
   }
-  best
-}
-
-# An exact problem on a spread of the rows, for the stochastic solver.
-sampled_relaxed <- function(relaxed) {
-  rows <- spread_rows(relaxed$bound$rows, newton_limit, relaxed$weights)
-  new_relaxed(bound_rows(relaxed$bound, rows), NULL, "newton", mmd_control())
+  list(lambda1 = best$lambda1, start = if (relaxed$cap == 1) all_weights(best, relaxed))
 }
 
 check_support_size <- function(size, rows) check_count(size, "size", max = min(rows, 2000))

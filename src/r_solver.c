@@ -1,7 +1,7 @@
 /* Entry points for the proximal operators and the solvers of the relaxed problem. */
-#include "weights/events.h"
 #include "r_convert.h"
 #include "weights/admm_start.h"
+#include "weights/path.h"
 
 #include <string.h>
 
@@ -28,117 +28,100 @@ static SEXP prox(SEXP values, SEXP lambda, SEXP cap, SEXP context) {
   return out;
 }
 
-/* With `features` the slope is Algorithm 2's, around the `target` weights. Otherwise it is exact,
- * from the `embedding`, and from the `gram` matrix if there is one. */
-static gradient as_gradient(const runtime *rt, const kernel *k, SEXP relaxed) {
-  const size_t size = k->x.count;
-  if (!Rf_isNull(field(relaxed, "features"))) {
-    const features basis = features_create(rt, k, size, false);
-    stochastic_state *const s = ALLOCATE(rt, stochastic_state, 1);
-    *s = stochastic_create(rt, &basis, count_field(relaxed, "features"), size);
-    s->stream = as_stream(field(relaxed, "seed"));
-    s->size = size;
-    s->anchor = as_doubles(field(relaxed, "target"), size);
-    return stochastic_gradient(s);
+/* See R/weights-relaxed.R for the fields. */
+static descent_problem as_problem(runtime *rt, SEXP relaxed) {
+  kernel *const k = ALLOCATE(rt, kernel, 1);
+  *k = as_kernel(rt, field(relaxed, "bound"));
+  weight_gradient g = {.size = k->x.count,
+                       .embedding = as_doubles(field(relaxed, "embedding"), k->x.count),
+                       .gram = as_doubles(field(relaxed, "gram"), k->x.count * k->x.count),
+                       .k = k};
+  if (!g.embedding) {
+    const features basis = features_create(rt, k, g.size, false);
+    g.noisy = ALLOCATE(rt, stochastic_state, 1);
+    *g.noisy = stochastic_create(rt, &basis, count_field(relaxed, "features"), g.size);
+    g.noisy->stream = as_stream(field(relaxed, "seed"));
+    g.noisy->anchor = as_doubles(field(relaxed, "anchor"), g.size);
+  } else if (!g.gram) {
+    g.points = as_panel(rt, k, R_NilValue);
   }
-  const double *const embedding = as_doubles(field(relaxed, "embedding"), size);
-  if (!Rf_isNull(field(relaxed, "gram"))) {
-    dense_state *const s = ALLOCATE(rt, dense_state, 1);
-    *s = (dense_state){size, as_doubles(field(relaxed, "gram"), size * size), embedding};
-    return dense_gradient(s);
+  return (descent_problem){.gradient = g,
+                           .set = {g.size, number_field(relaxed, "cap"), 1},
+                           .lambda1 = number_field(relaxed, "lambda1"),
+                           .lambda2 = number_field(relaxed, "lambda2"),
+                           .max_iterations = count_field(relaxed, "max_iter"),
+                           .tolerance = number_field(relaxed, "tol")};
+}
+
+static SEXP gradient_at(SEXP relaxed, SEXP weights, SEXP context) {
+  runtime rt = as_runtime(context);
+  const descent_problem p = as_problem(&rt, relaxed);
+  SEXP out = PROTECT(new_zeros(p.set.size));
+  compute_gradient(&rt, &p.gradient, as_doubles(weights, p.set.size), REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+static SEXP convex(SEXP relaxed, SEXP context) {
+  runtime rt = as_runtime(context);
+  descent_problem p = as_problem(&rt, relaxed);
+  face f;
+  return Rf_ScalarLogical(face_factor_all(&f, &rt, &p));
+}
+
+/* Adds a solution to a pairlist, whose last cell `data` points to. Its weights are kept sparse. */
+static void append_step(void *data, const char *event, const descent_problem *p,
+                        const double *weights, descent_report report) {
+  const char *names[] = {"rows",     "weights",   "event",   "iterations",
+                         "residual", "converged", "lambda1", ""};
+  SEXP *const last = data;
+  *last = SETCDR(*last, Rf_list1(Rf_mkNamed(VECSXP, names)));
+  SEXP step = CAR(*last);
+  R_xlen_t count = 0;
+  for (size_t i = 0; i < p->set.size; i++) {
+    count += weights[i] > 0;
   }
-  matrix_free_state *const s = ALLOCATE(rt, matrix_free_state, 1);
-  *s = (matrix_free_state){k, as_panel(rt, k, R_NilValue), embedding};
-  return matrix_free_gradient(s);
+  int *rows = INTEGER(SET_VECTOR_ELT(step, 0, Rf_allocVector(INTSXP, count)));
+  double *positive = REAL(SET_VECTOR_ELT(step, 1, Rf_allocVector(REALSXP, count)));
+  for (size_t i = 0; i < p->set.size; i++) {
+    if (weights[i] > 0) {
+      *rows++ = (int)i + 1;
+      *positive++ = weights[i];
+    }
+  }
+  SET_VECTOR_ELT(step, 2, Rf_mkString(event));
+  SET_VECTOR_ELT(step, 3, Rf_ScalarInteger((int)report.iterations));
+  SET_VECTOR_ELT(step, 4, Rf_ScalarReal(report.residual));
+  SET_VECTOR_ELT(step, 5, Rf_ScalarLogical(report.residual <= attainable_tolerance(p)));
+  SET_VECTOR_ELT(step, 6, Rf_ScalarReal(p->lambda1));
 }
 
-static SEXP weight_gradient(SEXP bound, SEXP relaxed, SEXP weights, SEXP context) {
+/* A pairlist of the solution from `start`, and with `events` of those along the path from it. */
+static SEXP solve(SEXP relaxed, SEXP start, SEXP context) {
   runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, bound);
-  const gradient g = as_gradient(&rt, &k, relaxed);
-  SEXP out = PROTECT(new_zeros(k.x.count));
-  g.compute(&rt, g.state, as_doubles(weights, k.x.count), REAL(out));
-  UNPROTECT(1);
-  return out;
+  const descent_problem p = as_problem(&rt, relaxed);
+  double *const weights = REAL(PROTECT(copy_of(start, p.set.size)));
+  SEXP head = PROTECT(Rf_list1(R_NilValue));
+  SEXP last = head;
+  if (strcmp(CHAR(Rf_asChar(field(relaxed, "solver"))), "newton") != 0) {
+    descent_workspace work = descent_create(&rt, p.set.size);
+    append_step(&last, "grid", &p, weights, descend(&rt, &p, &work, weights));
+  } else {
+    const bool events = Rf_asLogical(field(relaxed, "events")) == TRUE;
+    if (Rf_asLogical(field(relaxed, "admm")) == TRUE) {
+      guess_ties(&rt, &p, weights);
+    }
+    newton_workspace work = newton_create(&rt, p.set.size, 0);
+    work.current.max_movers = count_field(relaxed, "newton_limit");
+    const descent_report report = descend_newton(&rt, &p, &work, weights);
+    append_step(&last, events ? "start" : "grid", &p, weights, report);
+    if (events) {
+      follow_events(&rt, &p, &work, weights, append_step, &last);
+    }
+  }
+  UNPROTECT(2);
+  return CDR(head);
 }
 
-static descent_problem as_problem(const runtime *rt, const kernel *k, SEXP relaxed, SEXP settings) {
-  return (descent_problem){.slope = as_gradient(rt, k, relaxed),
-                           .set = {k->x.count, number_field(settings, "cap"), 1},
-                           .lambda1 = number_field(settings, "lambda1"),
-                           .lambda2 = number_field(settings, "lambda2"),
-                           .max_iterations = count_field(settings, "max_iter"),
-                           .tolerance = number_field(settings, "tol")};
-}
-
-static SEXP new_solution(SEXP weights, descent_report report, double lambda1, bool jumped) {
-  const char *names[] = {"weights", "iterations", "residual", "lambda1", "jumped", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  SET_VECTOR_ELT(out, 0, weights);
-  SET_VECTOR_ELT(out, 1, Rf_ScalarInteger((int)report.iterations));
-  SET_VECTOR_ELT(out, 2, Rf_ScalarReal(report.residual));
-  SET_VECTOR_ELT(out, 3, Rf_ScalarReal(lambda1));
-  SET_VECTOR_ELT(out, 4, Rf_ScalarLogical(jumped));
-  UNPROTECT(1);
-  return out;
-}
-
-static SEXP descent(SEXP bound, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
-  runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, bound);
-  const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
-  descent_workspace work = descent_create(&rt, k.x.count);
-  SEXP weights = PROTECT(copy_of(start, k.x.count));
-  const descent_report report =
-      (problem.slope.embedding ? descend : descend_stochastic)(&rt, &problem, &work, REAL(weights));
-  SEXP out = new_solution(weights, report, problem.lambda1, false);
-  UNPROTECT(1);
-  return out;
-}
-
-static SEXP newton(SEXP bound, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
-  runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, bound);
-  const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
-  newton_workspace work = newton_create(&rt, k.x.count, 0);
-  SEXP weights = PROTECT(copy_of(start, k.x.count));
-  const descent_report report = descend_newton(&rt, &problem, &work, REAL(weights));
-  SEXP out = new_solution(weights, report, problem.lambda1, false);
-  UNPROTECT(1);
-  return out;
-}
-
-static SEXP ties(SEXP bound, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
-  runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, bound);
-  const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
-  SEXP weights = PROTECT(copy_of(start, k.x.count));
-  guess_ties(&rt, &problem, REAL(weights));
-  UNPROTECT(1);
-  return weights;
-}
-
-/* The solution just past the next event, or NULL at the end of the path. */
-static SEXP next_event(SEXP bound, SEXP relaxed, SEXP settings, SEXP start, SEXP context) {
-  runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, bound);
-  const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
-  SEXP weights = PROTECT(copy_of(start, k.x.count));
-  const event next = pass_event(&rt, &problem, REAL(weights));
-  SEXP out =
-      next.found ? new_solution(weights, next.report, next.lambda1, next.jumped) : R_NilValue;
-  UNPROTECT(1);
-  return out;
-}
-
-static SEXP convex(SEXP bound, SEXP relaxed, SEXP settings, SEXP context) {
-  runtime rt = as_runtime(context);
-  const kernel k = as_kernel(&rt, bound);
-  const descent_problem problem = as_problem(&rt, &k, relaxed, settings);
-  return Rf_ScalarLogical(is_convex(&rt, &problem));
-}
-
-const R_CallMethodDef solver_calls[] = {CALL_ENTRY(prox, 4),    CALL_ENTRY(weight_gradient, 4),
-                                        CALL_ENTRY(descent, 5), CALL_ENTRY(newton, 5),
-                                        CALL_ENTRY(ties, 5),    CALL_ENTRY(next_event, 5),
-                                        CALL_ENTRY(convex, 4),  CALL_END};
+const R_CallMethodDef solver_calls[] = {CALL_ENTRY(prox, 4), CALL_ENTRY(gradient_at, 3),
+                                        CALL_ENTRY(convex, 2), CALL_ENTRY(solve, 3), CALL_END};

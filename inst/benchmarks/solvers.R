@@ -42,7 +42,7 @@ races <- expand.grid(
 )
 save_table(for_each_case(races[2:1], race), "solver-newton")
 
-# The weight that Algorithm 2 has in other places than Algorithm 1, on a convex problem.
+# The weight that the stochastic solver misplaces, on a convex problem.
 approach <- function(kernel, iterations) {
   run <- function(...) {
     rows <- 1:200

@@ -22,7 +22,7 @@ relaxation relaxation_create(const runtime *rt, const path_plan *plan, const fea
 }
 
 /* The subset knows the slope at its own vertex, and the rest follows from K. */
-static gradient prepare_slope(working_set *w, relaxation *r, dense_state *dense) {
+static weight_gradient prepare_slope(working_set *w, relaxation *r) {
   const subset *const s = &w->part;
   const size_t count = s->points.count;
   for (size_t j = 0; j < count; j++) {
@@ -33,10 +33,9 @@ static gradient prepare_slope(working_set *w, relaxation *r, dense_state *dense)
   if (r->plan->features > 0) {
     r->noisy.stream = (rng){rng_bits(r->stream)};
     r->noisy.rows = s->points.rows;
-    r->noisy.size = count;
     r->noisy.anchor = r->vertex;
     r->noisy.at_anchor = r->slope;
-    return stochastic_gradient(&r->noisy);
+    return (weight_gradient){.size = count, .noisy = &r->noisy};
   }
   for (size_t i = 0; i < count; i++) {
     const float *const row = working_set_row(w, i);
@@ -45,20 +44,20 @@ static gradient prepare_slope(working_set *w, relaxation *r, dense_state *dense)
     }
     add_scaled(r->embedding, r->vertex[i], r->gram + i * count, count);
   }
-  *dense = (dense_state){count, r->gram, r->embedding};
-  return dense_gradient(dense);
+  return (weight_gradient){.size = count, .embedding = r->embedding, .gram = r->gram};
 }
 
 static bool is_vertex(const double *weights, size_t count, size_t seats) {
   return simd->dot(weights, weights, count) > (double)seats - 0.05;
 }
 
-static void follow_path(const runtime *rt, const working_set *w, relaxation *r, gradient slope) {
+static void follow_path(const runtime *rt, const working_set *w, relaxation *r,
+                        weight_gradient slope) {
   const subset *const s = &w->part;
   const path_plan *const plan = r->plan;
   const size_t count = s->points.count;
   descent_problem problem = {
-      .slope = slope, .set = {count, 1, (double)s->size}, .max_iterations = plan->iterations};
+      .gradient = slope, .set = {count, 1, (double)s->size}, .max_iterations = plan->iterations};
   descent_reset(&r->descent, count);
   /* The start leans to the members, and is uneven since equal weights would be stationary. */
   for (size_t j = 0; j < count; j++) {
@@ -72,7 +71,7 @@ static void follow_path(const runtime *rt, const working_set *w, relaxation *r, 
     problem.tolerance = plan->tolerance * problem.lambda1;
     if (step < plan->opening) {
       problem.lambda2 = ratio * problem.lambda1;
-      (plan->features > 0 ? descend_stochastic : descend)(rt, &problem, &r->descent, r->weights);
+      descend(rt, &problem, &r->descent, r->weights);
     } else {
       problem.lambda2 = 0;
       descend_newton(rt, &problem, &r->newton, r->weights);
@@ -104,8 +103,7 @@ static void round_weights(working_set *w, const double *weights, prox_workspace 
 void relax(const runtime *rt, working_set *w, void *context) {
   relaxation *const r = context;
   subset *const s = &w->part;
-  dense_state dense;
-  const gradient slope = prepare_slope(w, r, &dense);
+  const weight_gradient slope = prepare_slope(w, r);
   if (!isfinite(simd->dot(r->embedding, r->embedding, s->points.count) + w->spacing)) {
     return;
   }

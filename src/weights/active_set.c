@@ -1,6 +1,5 @@
 #include "weights/active_set.h"
 
-#include <math.h>
 #include <string.h>
 
 /* Added to the Hessian's diagonal, so that duplicate rows and singular kernels have a step. The
@@ -8,15 +7,16 @@
 #define RIDGE 1e-12
 
 face face_create(const runtime *rt, size_t capacity, size_t reserved) {
-  const size_t slots = min_size(capacity, MAX_MOVING) + 1;
-  face f = {.order = ALLOCATE(rt, int, capacity),
+  face f = {.prox = prox_create(rt, capacity),
+            .max_movers = capacity,
+            .order = ALLOCATE(rt, int, capacity),
             .head = ALLOCATE(rt, size_t, capacity),
             .clusters = ALLOCATE(rt, cluster, capacity),
             .queue = ALLOCATE(rt, size_t, 2 * capacity),
-            .moving = ALLOCATE(rt, size_t, slots),
-            .slope = ALLOCATE(rt, double, slots),
-            .with_reference = ALLOCATE(rt, double, slots),
-            .direction = ALLOCATE(rt, double, slots),
+            .moving = ALLOCATE(rt, size_t, capacity + 1),
+            .gradient = ALLOCATE(rt, double, capacity + 1),
+            .with_reference = ALLOCATE(rt, double, capacity + 1),
+            .direction = ALLOCATE(rt, double, capacity + 1),
             .column = ALLOCATE(rt, double, capacity),
             .reference_column = ALLOCATE(rt, double, capacity)};
   ldl_reserve(rt, &f.hessian, reserved);
@@ -48,25 +48,25 @@ static double cluster_mean(const face *f, size_t first, const double *values) {
   return count == 1 ? sum : sum / (double)count;
 }
 
-void face_open(face *f, const runtime *rt, const descent_problem *p, prox_workspace *work,
-               double *weights) {
+void face_open(face *f, const runtime *rt, const descent_problem *p, double *weights) {
+  keyed *const sorted = f->prox.order;
   const size_t size = p->set.size;
   f->rt = rt;
   f->problem = p;
   f->weights = weights;
   f->served = f->queued = f->movers = f->hessian.size = 0;
   for (size_t i = 0; i < size; i++) {
-    work->order[i] = (keyed){weights[i], i};
+    sorted[i] = (keyed){weights[i], i};
   }
   if (p->lambda2 > 0) {
-    sort_decreasing(work->order, size, work->scratch);
+    sort_decreasing(sorted, size, f->prox.scratch);
   }
   size_t capped = 0;
   for (size_t first = 0, end = 0; first < size; first = end) {
-    const double level = work->order[first].key;
+    const double level = sorted[first].key;
     do {
-      f->order[end] = (int)work->order[end].index;
-    } while (++end < size && p->lambda2 > 0 && work->order[end].key == level);
+      f->order[end] = (int)sorted[end].index;
+    } while (++end < size && p->lambda2 > 0 && sorted[end].key == level);
     set_cluster(f, first, end - first, level > 0 && level < p->set.cap ? WAITING : PINNED);
     capped = level > 0 ? first : capped;
   }
@@ -77,17 +77,16 @@ void face_open(face *f, const runtime *rt, const descent_problem *p, prox_worksp
 
 /* The mean of the cluster's columns of K. */
 static void load_column(const face *f, size_t first, double *out) {
-  const gradient *const g = &f->problem->slope;
   const size_t count = f->clusters[first].count;
   memset(out, 0, f->problem->set.size * sizeof(double));
-  g->add_columns(f->rt, g->state, &(measure){f->order + first, NULL, count, fraction(1, count)},
-                 out);
+  add_columns(f->rt, &f->problem->gradient,
+              &(measure){f->order + first, NULL, count, fraction(1, count)}, out);
 }
 
-static double cluster_slope(const face *f, size_t first, const double *column) {
+static double cluster_gradient(const face *f, size_t first, const double *column) {
   return simd->dot(column, f->weights, f->problem->set.size) -
-         cluster_mean(f, first, f->problem->slope.embedding) +
-         penalty_slope(f, first, f->clusters[first].count);
+         cluster_mean(f, first, f->problem->gradient.embedding) +
+         penalty_gradient(f, first, f->clusters[first].count);
 }
 
 static double own_curvature(const face *f, size_t first, const double *column) {
@@ -101,9 +100,9 @@ static void load_reference(face *f) {
   f->with_reference[0] = own_curvature(f, f->moving[0], f->reference_column);
   for (size_t slot = 1; slot < f->movers; slot++) {
     f->with_reference[slot] = cluster_mean(f, f->moving[slot], f->reference_column);
-    f->slope[slot] -= f->slope[0];
+    f->gradient[slot] -= f->gradient[0];
   }
-  f->slope[0] = 0;
+  f->gradient[0] = 0;
 }
 
 /* Takes a cluster out of the factors, if it is in them. */
@@ -120,7 +119,7 @@ static void withdraw(face *f, size_t first) {
   }
   for (size_t later = slot; later < f->movers; later++) {
     f->moving[later] = f->moving[later + 1];
-    f->slope[later] = f->slope[later + 1];
+    f->gradient[later] = f->gradient[later + 1];
     f->with_reference[later] = f->with_reference[later + 1];
   }
   if (slot == 0 && f->movers > 0) {
@@ -167,10 +166,10 @@ static size_t neighbour(const face *f, size_t first) {
 typedef struct {
   double length;
   size_t first, other;
-} obstacle;
+} blocking_step;
 
-static obstacle first_obstacle(const face *f, size_t count, double longest) {
-  obstacle nearest = {longest, 0, 0};
+static blocking_step ratio_test(const face *f, size_t count, double longest) {
+  blocking_step nearest = {longest, 0, 0};
   for (size_t slot = 0; slot < count; slot++) {
     const size_t first = f->moving[slot];
     const size_t other = neighbour(f, first);
@@ -179,7 +178,7 @@ static obstacle first_obstacle(const face *f, size_t count, double longest) {
     const double gap = (other == first ? bound : face_level(f, other)) - face_level(f, first);
     const double closing = rate - (other == first ? 0 : f->clusters[other].rate);
     if (closing * rate > 0 && gap / closing < nearest.length) {
-      nearest = (obstacle){gap / closing, first, other};
+      nearest = (blocking_step){gap / closing, first, other};
     }
   }
   nearest.length = fmax(nearest.length, 0);
@@ -199,24 +198,28 @@ static void set_rates(face *f, size_t count) {
 /* Clipping also takes in what rounding has left just short of a bound. */
 static void move(face *f, size_t count, double length, bool clipped) {
   const double cap = f->problem->set.cap;
-  const double dust = 1e-14 * f->problem->set.total;
+  const double rounding = 1e-14 * f->problem->set.total;
   for (size_t slot = 0; slot < count; slot++) {
     const size_t first = f->moving[slot];
     const double level = face_level(f, first) + length * f->clusters[first].rate;
-    set_level(f, first, !clipped ? level : level < dust ? 0 : level > cap - dust ? cap : level);
+    set_level(f, first,
+              !clipped                 ? level
+              : level < rounding       ? 0
+              : level > cap - rounding ? cap
+                                       : level);
     f->clusters[first].rate = 0;
   }
 }
 
-/* Moves up to `longest`, and takes on the bound or the tie that stops it. The slopes fall by
+/* Moves up to `longest`, and takes on the bound or the tie that stops it. The gradients fall by
  * `decay` for each unit of length. */
-static bool walk(face *f, size_t count, double longest, double decay) {
+static bool move_until_blocked(face *f, size_t count, double longest, double decay) {
   set_rates(f, count);
-  const obstacle hit = first_obstacle(f, count, longest);
+  const blocking_step hit = ratio_test(f, count, longest);
   const double bound = f->clusters[f->head[hit.first]].rate > 0 ? f->problem->set.cap : 0;
   move(f, count, hit.length, true);
   for (size_t slot = 1; slot < f->movers; slot++) {
-    f->slope[slot] *= 1 - decay * hit.length;
+    f->gradient[slot] *= 1 - decay * hit.length;
   }
   if (hit.length == longest) {
     return false;
@@ -235,7 +238,7 @@ static bool walk(face *f, size_t count, double longest, double decay) {
 /* On a sparse problem most waiting clusters drop out, so a small face makes no room for all. */
 static size_t next_room(const face *f) {
   const size_t expected = min_size(f->movers + f->queued - f->served + 32, 8 * f->movers + 128);
-  return min_size(min_size(MAX_MOVING, f->problem->set.size), max_size(2 * f->movers, expected));
+  return min_size(min_size(f->max_movers, f->problem->set.size), max_size(2 * f->movers, expected));
 }
 
 /* Puts the entering cluster in the next slot, and into the factors if they stay definite. If not,
@@ -252,8 +255,8 @@ static bool try_to_append(face *f, size_t first) {
       f->direction[i] = cluster_mean(f, f->moving[i], f->column) - f->with_reference[i] + offset;
     }
     f->with_reference[slot] = shared;
-    f->slope[slot] =
-        cluster_slope(f, first, f->column) - cluster_slope(f, f->moving[0], f->reference_column);
+    f->gradient[slot] = cluster_gradient(f, first, f->column) -
+                        cluster_gradient(f, f->moving[0], f->reference_column);
     const double diagonal = own_curvature(f, first, f->column) - shared + offset;
     const double pivot = ldl_border(&f->hessian, f->direction + 1, diagonal);
     if (!(pivot > RIDGE / 2)) {
@@ -269,38 +272,38 @@ static bool try_to_append(face *f, size_t first) {
   return true;
 }
 
-/* The entering cluster spans a direction of negative curvature that leaves the others' slopes as
- * they are. Downhill along it, only the edge of the face can stop the fall. */
-static void slide(face *f) {
+/* The entering cluster spans a direction of negative curvature that leaves the others' gradients as
+ * they are. The objective falls along it up to the edge of the face. */
+static void follow_negative_curvature(face *f) {
   const size_t slot = f->movers;
   double *const others = f->direction + 1;
   ldl_backward(&f->hessian, others);
-  const double sign = f->slope[slot] > simd->dot(others, f->slope + 1, slot - 1) ? -1 : 1;
+  const double sign = f->gradient[slot] > simd->dot(others, f->gradient + 1, slot - 1) ? -1 : 1;
   for (size_t i = 0; i + 1 < slot; i++) {
     others[i] *= -sign;
   }
   f->direction[slot] = sign;
-  walk(f, slot + 1, INFINITY, 0);
+  move_until_blocked(f, slot + 1, INFINITY, 0);
 }
 
 /* Entries of the queue go stale when their cluster merges. */
-static bool admit_waiting(face *f, bool sliding) {
+bool face_factor(face *f, bool may_move) {
   while (f->served < f->queued) {
     const size_t first = f->queue[f->served++];
     cluster *const c = f->clusters + first;
     if (f->head[first] != first || c->state != WAITING) {
       continue;
     }
-    if (f->movers == MAX_MOVING) {
+    if (f->movers == f->max_movers) {
       return false;
     }
     c->state = ENTERING;
     load_column(f, first, f->column);
     while (f->head[first] == first && c->state == ENTERING && !try_to_append(f, first)) {
-      if (!sliding) {
+      if (!may_move) {
         return false;
       }
-      slide(f);
+      follow_negative_curvature(f);
     }
     runtime_poll(f->rt, 0.2 * (double)(f->movers * f->movers));
   }
@@ -309,27 +312,23 @@ static bool admit_waiting(face *f, bool sliding) {
 
 static void set_newton_direction(face *f) {
   for (size_t slot = 1; slot < f->movers; slot++) {
-    f->direction[slot] = -f->slope[slot];
+    f->direction[slot] = -f->gradient[slot];
   }
   ldl_solve(&f->hessian, f->direction + 1);
 }
 
 bool face_minimise(face *f) {
   do {
-    if (!admit_waiting(f, true)) {
+    if (!face_factor(f, true)) {
       return false;
     }
     set_newton_direction(f);
-  } while (walk(f, f->movers, 1, 1));
+  } while (move_until_blocked(f, f->movers, 1, 1));
   f->served = f->queued = 0;
   return true;
 }
 
-bool face_factor(face *f) {
-  return admit_waiting(f, false);
-}
-
-bool face_factor_all(face *f, const runtime *rt, descent_problem *p, prox_workspace *work) {
+bool face_factor_all(face *f, const runtime *rt, descent_problem *p) {
   const size_t size = p->set.size;
   p->lambda2 = 0;
   p->set.cap = INFINITY;
@@ -338,8 +337,8 @@ bool face_factor_all(face *f, const runtime *rt, descent_problem *p, prox_worksp
     weights[i] = p->set.total / (double)size;
   }
   *f = face_create(rt, size, min_size(size, 256));
-  face_open(f, rt, p, work, weights);
-  return face_factor(f);
+  face_open(f, rt, p, weights);
+  return face_factor(f, false);
 }
 
 void face_extend(face *f) {
@@ -348,14 +347,14 @@ void face_extend(face *f) {
   move(f, f->movers, 1, false);
 }
 
-double face_refresh(face *f, const double *slope) {
+double face_refresh(face *f, const double *gradient) {
   double level = 0;
   for (size_t slot = 0; slot < f->movers; slot++) {
     const size_t first = f->moving[slot];
     const double own =
-        cluster_mean(f, first, slope) + penalty_slope(f, first, f->clusters[first].count);
+        cluster_mean(f, first, gradient) + penalty_gradient(f, first, f->clusters[first].count);
     level = slot == 0 ? own : level;
-    f->slope[slot] = own - level;
+    f->gradient[slot] = own - level;
   }
   return level;
 }

@@ -1,7 +1,6 @@
 #include "weights/descent.h"
 
 #include <float.h>
-#include <math.h>
 #include <string.h>
 
 descent_workspace descent_create(const runtime *rt, size_t capacity) {
@@ -17,28 +16,22 @@ void descent_reset(descent_workspace *work, size_t size) {
   work->curvature = 0;
 }
 
-static void compute_slope(const runtime *rt, const descent_problem *p, const double *weights,
-                          double *slope) {
-  p->slope.compute(rt, p->slope.state, weights, slope);
-  runtime_poll(rt, 5 * (double)p->set.size);
-}
-
-/* One proximal step of length 1 / (2 curvature). Removing the slope's level changes nothing on
+/* One proximal step of length 1 / (2 curvature). Removing the gradient's level changes nothing on
  * the simplex, and keeps the digits of a long step. */
 static void proximal_step(const descent_problem *p, prox_workspace *prox, double curvature,
-                          const double *from, const double *slope, double *to) {
+                          const double *from, const double *gradient, double *to) {
   const double growth = 1 + p->lambda1 / curvature;
   const double length = 1 / curvature;
-  const double level = simd->dot(from, slope, p->set.size) / p->set.total;
+  const double level = simd->dot(from, gradient, p->set.size) / p->set.total;
   for (size_t i = 0; i < p->set.size; i++) {
-    to[i] = growth * from[i] - length * (slope[i] - level);
+    to[i] = growth * from[i] - length * (gradient[i] - level);
   }
   prox_combined(to, &p->set, p->lambda2 * length / 2, prox);
 }
 
 double stationarity(const descent_problem *p, prox_workspace *prox, const double *weights,
-                    const double *slope, double *scratch) {
-  proximal_step(p, prox, 1, weights, slope, scratch);
+                    const double *gradient, double *scratch) {
+  proximal_step(p, prox, 1, weights, gradient, scratch);
   double largest = 0;
   for (size_t i = 0; i < p->set.size; i++) {
     const double step = fabs(scratch[i] - weights[i]);
@@ -60,40 +53,41 @@ static double least_curvature(const descent_problem *p) {
   return fmax(1e-12, 1e-3 * fmax(p->lambda1, p->lambda2 * (double)p->set.size / p->set.total));
 }
 
-descent_report descend(const runtime *rt, const descent_problem *p, descent_workspace *work,
-                       double *weights) {
+static descent_report descend_exact(const runtime *rt, const descent_problem *p,
+                                    descent_workspace *work, double *weights) {
   const size_t size = p->set.size;
-  double *const slope = work->vectors[0];
+  double *const gradient = work->vectors[0];
   double *const ahead = work->vectors[1];
-  double *const ahead_slope = work->vectors[2];
+  double *const ahead_gradient = work->vectors[2];
   double *const next = work->vectors[3];
-  double *const next_slope = work->vectors[4];
-  compute_slope(rt, p, weights, slope);
+  double *const next_gradient = work->vectors[4];
+  compute_gradient(rt, &p->gradient, weights, gradient);
   memcpy(ahead, weights, size * sizeof(double));
-  memcpy(ahead_slope, slope, size * sizeof(double));
+  memcpy(ahead_gradient, gradient, size * sizeof(double));
 
   descent_report report = {0, INFINITY};
   double curvature = work->curvature > 0 ? work->curvature : 1;
-  for (size_t run = 0; report.iterations < p->max_iterations && report.residual > p->tolerance;) {
+  size_t run = 0;
+  while (report.iterations < p->max_iterations && report.residual > p->tolerance) {
     report.iterations++;
     curvature = fmax(curvature, least_curvature(p));
-    proximal_step(p, &work->prox, curvature, ahead, ahead_slope, next);
-    compute_slope(rt, p, next, next_slope);
+    proximal_step(p, &work->prox, curvature, ahead, ahead_gradient, next);
+    compute_gradient(rt, &p->gradient, next, next_gradient);
 
     double squared = DBL_MIN;
-    double bend = 0;
+    double curvature_along = 0;
     double largest = 0;
     double along = 0;
     for (size_t i = 0; i < size; i++) {
       const double step = next[i] - ahead[i];
       squared += step * step;
-      bend += step * (next_slope[i] - ahead_slope[i]);
+      curvature_along += step * (next_gradient[i] - ahead_gradient[i]);
       along += step * (next[i] - weights[i]);
       largest = fabs(step) > largest ? fabs(step) : largest;
     }
-    /* On a sparse face K bends far less than its top eigenvalue says, so the step adapts. */
-    if (bend > curvature * squared && largest > DBL_EPSILON * p->set.total) {
-      curvature = fmax(1.5 * curvature, bend / squared);
+    /* On a sparse face K's curvature is far below its top eigenvalue, so the step adapts. */
+    if (curvature_along > curvature * squared && largest > DBL_EPSILON * p->set.total) {
+      curvature = fmax(1.5 * curvature, curvature_along / squared);
       continue;
     }
     report.residual = 2 * curvature * largest;
@@ -101,7 +95,7 @@ descent_report descend(const runtime *rt, const descent_problem *p, descent_work
     run = along < 0 ? 0 : run + 1; /* restart when momentum works against the step */
     const double momentum = fraction(run, run + 3);
     advance(weights, next, momentum, size, ahead);
-    advance(slope, next_slope, momentum, size, ahead_slope); /* the slope is linear */
+    advance(gradient, next_gradient, momentum, size, ahead_gradient); /* the gradient is linear */
   }
   work->curvature = curvature;
   return report;
@@ -127,7 +121,7 @@ static double noisy_curvature(const runtime *rt, const descent_problem *p, const
                               double *probe, double *image) {
   enum { ROUNDS = 6 };
   const size_t size = p->set.size;
-  const double reach = 1e3 * p->set.total;
+  const double radius = 1e3 * p->set.total;
   rng stream = {1};
   for (size_t i = 0; i < size; i++) {
     image[i] = rng_uniform(&stream);
@@ -135,52 +129,52 @@ static double noisy_curvature(const runtime *rt, const descent_problem *p, const
   double norm = restrict_to(used, size, image);
   for (size_t round = 0; round < ROUNDS && norm > 0; round++) {
     for (size_t i = 0; i < size; i++) {
-      probe[i] = p->set.total / (double)size + reach / norm * image[i];
+      probe[i] = p->set.total / (double)size + radius / norm * image[i];
     }
-    compute_slope(rt, p, probe, image);
+    compute_gradient(rt, &p->gradient, probe, image);
     norm = restrict_to(used, size, image);
   }
-  return 1.5 * norm / reach;
+  return 1.5 * norm / radius;
 }
 
-/* The mean of all noisy slopes, each carried to the point `at`. The noise of a product grows with
- * the vector, so the `variance` is counted in squared lengths. */
+/* The mean of all noisy gradients, each extrapolated to the point `at`. The noise of a product
+ * grows with the vector, so the `variance` is counted in squared lengths. */
 typedef struct {
-  double *at, *slope;
+  double *at, *gradient;
   double variance;
-} running_slope;
+} running_gradient;
 
-/* The slope is linear, so one draw beyond `to` both carries the mean there and adds to it. Returns
+/* The gradient is linear, so one draw beyond `to` both moves the mean there and adds to it. Returns
  * the draw's share: the one that leaves the least variance, but no less than `least`. */
-static double carry_slope(const runtime *rt, const descent_problem *p, double least,
-                          const double *to, running_slope *mean, double *draw) {
+static double update_mean(const runtime *rt, const descent_problem *p, double least,
+                          const double *to, running_gradient *mean, double *draw) {
   const size_t size = p->set.size;
-  double carried = mean->variance;
+  double moved = mean->variance;
   double fresh = DBL_MIN;
   for (size_t i = 0; i < size; i++) {
-    carried += (to[i] - mean->at[i]) * (to[i] - mean->at[i]);
-    fresh += (to[i] - p->slope.anchor[i]) * (to[i] - p->slope.anchor[i]);
+    moved += (to[i] - mean->at[i]) * (to[i] - mean->at[i]);
+    fresh += (to[i] - p->gradient.noisy->anchor[i]) * (to[i] - p->gradient.noisy->anchor[i]);
   }
-  const double share = fmax(least, carried / (carried + fresh));
-  mean->variance = (1 - share) * (1 - share) * carried + share * share * fresh;
+  const double share = fmax(least, moved / (moved + fresh));
+  mean->variance = (1 - share) * (1 - share) * moved + share * share * fresh;
   for (size_t i = 0; i < size; i++) {
     mean->at[i] = to[i] + (1 / share - 1) * (to[i] - mean->at[i]);
   }
-  compute_slope(rt, p, mean->at, draw);
+  compute_gradient(rt, &p->gradient, mean->at, draw);
   for (size_t i = 0; i < size; i++) {
-    mean->slope[i] += share * (draw[i] - mean->slope[i]);
+    mean->gradient[i] += share * (draw[i] - mean->gradient[i]);
     mean->at[i] = to[i];
   }
   return share;
 }
 
-/* The noise in the mean slope dies away, so the iterates converge, with their zeros and ties. A
+/* The noise in the mean gradient tends to 0, so the iterates converge, with their zeros and ties. A
  * restart cannot be judged under noise, so the momentum is capped instead. */
-descent_report descend_stochastic(const runtime *rt, const descent_problem *p,
-                                  descent_workspace *work, double *weights) {
+static descent_report descend_stochastic(const runtime *rt, const descent_problem *p,
+                                         descent_workspace *work, double *weights) {
   enum { FIRST_WINDOW = 128, REVIEW = 64 };
   const size_t size = p->set.size;
-  running_slope mean = {.at = work->vectors[0], .slope = work->vectors[3]};
+  running_gradient mean = {.at = work->vectors[0], .gradient = work->vectors[3]};
   double *const ahead = work->vectors[1];
   double *const next = work->vectors[2];
   double *const halfway = work->vectors[4];
@@ -188,7 +182,7 @@ descent_report descend_stochastic(const runtime *rt, const descent_problem *p,
   double *const scratch = work->vectors[6];
   for (size_t i = 0; i < size; i++) {
     ahead[i] = mean.at[i] = halfway[i] = weights[i];
-    mean.slope[i] = 0;
+    mean.gradient[i] = 0;
     used[i] = 1;
   }
   if (work->curvature == 0) {
@@ -205,17 +199,17 @@ descent_report descend_stochastic(const runtime *rt, const descent_problem *p,
   do {
     const size_t end = p->max_iterations >> halvings;
     for (size_t k = report.iterations; k < end; k++) {
-      /* K bends less on fewer rows, so the steps grow as the support shrinks. */
+      /* K has less curvature on fewer rows, so the steps grow as the support shrinks. */
       if (k > 0 && k % REVIEW == 0) {
         work->curvature = fmax(work->curvature / 2, noisy_curvature(rt, p, used, next, scratch));
         memset(used, 0, size * sizeof(double));
       }
       const double least = fraction(2, k + 2);
-      const double share = carry_slope(rt, p, least, ahead, &mean, scratch);
-      /* Moves add noise, which can cause more moves. Shorter steps break that circle. */
+      const double share = update_mean(rt, p, least, ahead, &mean, scratch);
+      /* Moves add noise, which can cause more moves. Shorter steps damp that. */
       damping = fmax(1, damping * (share > least + 0.2 * sqrt(least) ? 1.02 : 0.995));
       proximal_step(p, &work->prox, fmax(work->curvature, least_curvature(p)) * damping, ahead,
-                    mean.slope, next);
+                    mean.gradient, next);
       advance(weights, next, fmin(fraction(k, k + 3), 0.99), size, ahead);
       add_scaled(used, 1, weights, size);
     }
@@ -226,4 +220,9 @@ descent_report descend_stochastic(const runtime *rt, const descent_problem *p,
     }
   } while (halvings-- > 0 && report.residual > p->tolerance);
   return report;
+}
+
+descent_report descend(const runtime *rt, const descent_problem *p, descent_workspace *work,
+                       double *weights) {
+  return (p->gradient.noisy ? descend_stochastic : descend_exact)(rt, p, work, weights);
 }

@@ -4,66 +4,38 @@
 
 enum { STRIPE = 512, GATHERED = 64 };
 
-static void set_negated(double *out, const double *values, size_t size) {
-  memset(out, 0, size * sizeof(double));
-  add_scaled(out, -1, values, size);
-}
-
 typedef struct {
-  const dense_state *state;
+  const weight_gradient *g;
   const measure *m;
   double *out;
-} dense_job;
+} stored_product;
 
-static void dense_stripe(void *job, size_t stripe, size_t thread) {
+static void add_stripe(void *data, size_t stripe, size_t thread) {
   (void)thread;
-  const dense_job *const j = job;
-  const measure m = *j->m;
-  const size_t size = j->state->size;
+  const stored_product *const product = data;
+  const measure m = *product->m;
+  const size_t size = product->g->size;
   const size_t from = stripe * STRIPE;
   const double *columns[GATHERED];
   double factors[GATHERED];
   for (size_t next = 0; next < m.count;) {
     size_t count = 0;
     for (; count < GATHERED && next < m.count; next++) {
-      columns[count] = j->state->gram + (size_t)measure_row(&m, next) * size + from;
+      columns[count] = product->g->gram + (size_t)measure_row(&m, next) * size + from;
       factors[count] = measure_weight(&m, next);
       count += factors[count] != 0;
     }
-    simd->combine(j->out + from, columns, factors, count, min_size(STRIPE, size - from));
+    simd->combine(product->out + from, columns, factors, count, min_size(STRIPE, size - from));
   }
 }
 
-static void add_dense(const runtime *rt, const void *state, const measure *m, double *out) {
-  dense_job job = {state, m, out};
-  const size_t size = job.state->size;
-  parallel_for(rt, ceil_div(size, STRIPE), 0.1 * (double)(size * m->count), dense_stripe, &job);
-}
-
-static void compute_dense(const runtime *rt, void *state, const double *weights, double *out) {
-  const dense_state *const s = state;
-  set_negated(out, s->embedding, s->size);
-  add_dense(rt, s, &(measure){NULL, weights, s->size, 1}, out);
-}
-
-gradient dense_gradient(dense_state *state) {
-  return (gradient){compute_dense, state, add_dense, state->embedding, NULL};
-}
-
-static void add_matrix_free(const runtime *rt, const void *state, const measure *m, double *out) {
-  const matrix_free_state *const s = state;
-  add_product(rt, s->k, m, &s->points, out);
-}
-
-static void compute_matrix_free(const runtime *rt, void *state, const double *weights,
-                                double *out) {
-  const matrix_free_state *const s = state;
-  set_negated(out, s->embedding, s->points.count);
-  add_matrix_free(rt, s, &(measure){NULL, weights, s->points.count, 1}, out);
-}
-
-gradient matrix_free_gradient(matrix_free_state *state) {
-  return (gradient){compute_matrix_free, state, add_matrix_free, state->embedding, NULL};
+void add_columns(const runtime *rt, const weight_gradient *g, const measure *m, double *out) {
+  if (g->gram) {
+    parallel_for(rt, ceil_div(g->size, STRIPE), 0.1 * (double)(g->size * m->count), add_stripe,
+                 &(stored_product){g, m, out});
+  } else {
+    add_product(rt, g->k, m, &g->points, out);
+  }
 }
 
 stochastic_state stochastic_create(const runtime *rt, const features *basis, size_t draws,
@@ -74,10 +46,10 @@ stochastic_state stochastic_create(const runtime *rt, const features *basis, siz
                             .sketch = ALLOCATE(rt, double, features_sketch_size(basis))};
 }
 
-static void compute_stochastic(const runtime *rt, void *state, const double *weights, double *out) {
-  stochastic_state *const s = state;
-  const measure difference = {s->rows, s->difference, s->size, 1};
-  for (size_t i = 0; i < s->size; i++) {
+static void estimate_gradient(const runtime *rt, stochastic_state *s, size_t size,
+                              const double *weights, double *out) {
+  const measure difference = {s->rows, s->difference, size, 1};
+  for (size_t i = 0; i < size; i++) {
     s->difference[i] = weights[i] - s->anchor[i];
     out[i] = s->at_anchor ? s->at_anchor[i] : 0;
   }
@@ -90,6 +62,14 @@ static void compute_stochastic(const runtime *rt, void *state, const double *wei
   }
 }
 
-gradient stochastic_gradient(stochastic_state *state) {
-  return (gradient){.compute = compute_stochastic, .state = state, .anchor = state->anchor};
+void compute_gradient(const runtime *rt, const weight_gradient *g, const double *weights,
+                      double *out) {
+  if (g->noisy) {
+    estimate_gradient(rt, g->noisy, g->size, weights, out);
+  } else {
+    memset(out, 0, g->size * sizeof(double));
+    add_scaled(out, -1, g->embedding, g->size);
+    add_columns(rt, g, &(measure){NULL, weights, g->size, 1}, out);
+  }
+  runtime_poll(rt, 5 * (double)g->size); /* for the step that follows */
 }

@@ -6,10 +6,9 @@
 
 typedef struct {
   face current;
-  prox_workspace prox;
   keyed *members, *violations;
   size_t *cuts;
-  double *slope, *scratch;
+  double *gradient, *scratch;
 } newton_workspace;
 
 /* With `reserved` equal to `capacity`, the solver allocates nothing. */
@@ -19,8 +18,5 @@ newton_workspace newton_create(const runtime *rt, size_t capacity, size_t reserv
  * over one face. The residual is that of stationarity(). */
 descent_report descend_newton(const runtime *rt, const descent_problem *problem,
                               newton_workspace *work, double *weights);
-
-/* Whether K - lambda1 I is positive semi-definite on sums of zero. False past MAX_MOVING rows. */
-bool is_convex(const runtime *rt, const descent_problem *problem);
 
 #endif

@@ -66,7 +66,8 @@ static double find_shift(const double *values, const simplex *set, double guess)
     if (fabs(excess) <= 8 * DBL_EPSILON * (set->total + inside * fabs(shift))) {
       return newton;
     }
-    *(excess > 0 ? &low : &high) = shift;
+    low = excess > 0 ? shift : low;
+    high = excess > 0 ? high : shift;
     shift = low < newton && newton < high ? newton : low / 2 + high / 2;
     if (!(low < shift && shift < high)) {
       return low;
@@ -75,13 +76,20 @@ static double find_shift(const double *values, const simplex *set, double guess)
 }
 
 void project_simplex(double *values, const simplex *set, prox_workspace *work) {
-  const double shift = find_shift(values, set, work->shift);
+  double shift = find_shift(values, set, work->shift);
+  /* A large shift has lost the weights' digits, so it is applied and then refined. */
+  while (fabs(shift) > 1e6 * set->total && isfinite(shift)) {
+    for (size_t i = 0; i < set->size; i++) {
+      values[i] -= shift;
+    }
+    shift = find_shift(values, set, 0);
+  }
   const double cap = set->cap;
   /* Where capped weights fill the total, rounding could leave one more above 0. */
-  const double dust = 8 * DBL_EPSILON * set->total;
+  const double rounding = 8 * DBL_EPSILON * set->total;
   for (size_t i = 0; i < set->size; i++) {
     const double shifted = values[i] - shift;
-    const double positive = shifted > dust ? shifted : 0;
+    const double positive = shifted > rounding ? shifted : 0;
     values[i] = positive < cap ? positive : cap;
   }
   work->shift = shift;

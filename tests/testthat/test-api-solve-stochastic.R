@@ -13,7 +13,7 @@ test_that("the stochastic gradient is unbiased for every radial kernel, with cat
       bound <- bind_kernel(x, kernel)
       relaxed <- new_relaxed(bound, target, "stochastic", mmd_control())
       draws <- vapply(1:200, function(seed) {
-        .Call(C_weight_gradient, bound, c(relaxed, seed = seed), w, context())
+        .Call(C_gradient_at, c(relaxed, seed = seed), w, context())
       }, w)
       # A constant in the gradient has no effect on the simplex.
       errors <- scale(draws - drop(kernel_gram(bound) %*% (w - target)), scale = FALSE)

@@ -184,3 +184,24 @@ test_that("on a convex problem, Newton starts with nearly all of its ties", {
     }
   }
 })
+
+test_that("no size of data, weights or penalties gives infeasible weights or an endless path", {
+  set.seed(11)
+  sizes <- c(1e-300, 1e-20, 1, 1e20, 1e300)
+  for (case in 1:40) {
+    rows <- sample(c(2, 7), 1)
+    x <- matrix(runif(rows * sample(c(1, 130), 1)), rows) * sample(sizes, 1)
+    mass <- sample(c(1e-50, 1, 1e50), rows, replace = TRUE)
+    for (solver in c("gradient", "newton")) {
+      fit <- quiet_solve(
+        x, sample(sizes, 1), sample(c(0, sizes), 1), cap = 0.6, solver = solver, weights = mass
+      )
+      expect_feasible(fit$weights, 0.6)
+      expect_false(anyNA(fit))
+    }
+    expect_feasible(suppressMessages(mmd_weights(x * 0.9, x, target_weights = mass)))
+  }
+  path <- suppressMessages(mmd_path(matrix(runif(260), 2), weights = c(1e20, 1e-20)))
+  expect_lt(length(path$size), 300)
+  expect_equal(apply_prox(c(1e75, -1e75), 0, 0.6), c(0.6, 0.4))
+})
