@@ -3,6 +3,7 @@
 #include "kernel/products.h"
 #include "weights/prox.h"
 #include "blocks/driver.h"
+#include "search/row_solver.h"
 #include "kernel/random_features.h"
 
 #include <R_ext/Lapack.h>
@@ -10,7 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROWS = 301, DIMS = 3, SEATS = 7 };
+enum { ROWS = 301, DIMS = 3, PICKS = 7 };
 
 static double cube[ROWS * DIMS];
 static int failures;
@@ -30,7 +31,16 @@ void F77_NAME(dpotrf)(const char *triangle, const int *size, double *matrix, con
   abort();
 }
 
-static const runtime rt = {.allocate = allocate, .threads = 2};
+/* Nothing is freed before the program ends. */
+static void *mark(void) {
+  return NULL;
+}
+
+static void release(const void *since) {
+  (void)since;
+}
+
+static const runtime rt = {.allocate = allocate, .mark = mark, .release = release, .threads = 2};
 
 /* Unlike fmax(), it keeps a NaN. */
 static double worse(double error, double other) {
@@ -81,10 +91,10 @@ static double plain_squared_mmd(const kernel *k, const double *embedding, const 
   for (int a = 0; a < ROWS; a++) {
     sum += embedding[a] / ROWS;
   }
-  for (int i = 0; i < SEATS; i++) {
-    sum -= 2 * embedding[rows[i]] / SEATS;
-    for (int j = 0; j < SEATS; j++) {
-      sum += plain_kernel(k, rows[i], rows[j]) / (SEATS * SEATS);
+  for (int i = 0; i < PICKS; i++) {
+    sum -= 2 * embedding[rows[i]] / PICKS;
+    for (int j = 0; j < PICKS; j++) {
+      sum += plain_kernel(k, rows[i], rows[j]) / (PICKS * PICKS);
     }
   }
   return sum;
@@ -123,9 +133,9 @@ static void check_values(const char *name, const kernel *k, const double *embedd
 
 static void check_features(const char *name, const kernel *k, const double *embedding) {
   enum { BATCHES = 40 };
-  const int rows[SEATS] = {0, 1, 2, 3, 4, 5, 6};
+  const int rows[PICKS] = {0, 1, 2, 3, 4, 5, 6};
   const measure all = {.count = ROWS, .scale = -1.0 / ROWS};
-  const measure some = {.rows = rows, .count = SEATS, .scale = 1.0 / SEATS};
+  const measure some = {.rows = rows, .count = PICKS, .scale = 1.0 / PICKS};
   features basis = features_create(&rt, k, ROWS, true);
   rng stream = {2};
   double mean = 0;
@@ -149,42 +159,37 @@ static double best_exchange(const kernel *k, const double *embedding, int *rows)
   double gain = 0;
   for (int row = 0; row < ROWS; row++) {
     int holders = 0;
-    for (int seat = 0; seat < SEATS; seat++) {
-      holders += rows[seat] == row;
+    for (int pick = 0; pick < PICKS; pick++) {
+      holders += rows[pick] == row;
     }
     if (holders > 1) {
       return INFINITY;
     }
-    for (int seat = 0; holders == 0 && seat < SEATS; seat++) {
-      const int holder = rows[seat];
-      rows[seat] = row;
+    for (int pick = 0; holders == 0 && pick < PICKS; pick++) {
+      const int holder = rows[pick];
+      rows[pick] = row;
       gain = fmax(gain, before - plain_squared_mmd(k, embedding, rows));
-      rows[seat] = holder;
+      rows[pick] = holder;
     }
   }
   return gain / before;
 }
 
 static void check_engine(const char *name, const kernel *k, const double *embedding) {
-  const size_t seats = SEATS;
+  const int n_pick = PICKS;
   const double grid[] = {0.3, 0.6, 1, 2};
-  const request asked = {.k = k, .strata = 1, .seats = &seats, .n = SEATS, .embedding = embedding};
-  const stage_plan path = {STAGE_PATH, .rounds = 1, .batch = 8, .shortlist = 3, .coverage = 1};
-  const stage_plan exchange = {STAGE_EXCHANGE,  .rounds = 20,  .batch = 48,
-                               .shortlist = 23, .coverage = 1, .sweeps = 30};
-  stage_plan anneal = exchange;
-  anneal.kind = STAGE_ANNEAL;
-  anneal.hot = 0.15;
-  anneal.cold = 0.015;
-  const quantize_plan plan = {
-      .block = ROWS,
-      .lanes = 1,
-      .search = {.stage = {{.kind = STAGE_GREEDY, .rounds = 1}, path, anneal, exchange},
-                 .stages = 4,
-                 .path = {grid, .steps = 4, .opening = 1, .relative = true, .iterations = 20}}};
-  int rows[4][SEATS];
-  search_result result = {.rows = {rows[0], rows[1], rows[2], rows[3]}};
-  quantize(&rt, &asked, &plan, (rng){3}, &result);
+  const subset_problem problem = {k, {NULL, 1.0 / ROWS, embedding}, {NULL, 1, &n_pick}, PICKS};
+  const path_plan path = {grid, .steps = 4, .opening = 1, .relative = true, .iterations = 20};
+  const stage_plan stages[] = {{&path, .sweeps = 1, .batch = 8, .shortlist = 3, .coverage = 1},
+                               {NULL, 20, 48, 23, 1, 30, {0.15, 0.015}},
+                               {NULL, 20, 48, 23, 1, 30, {0, 0}}};
+  const search_plan search = {stages, 3};
+  const block_solver solver = row_solver(&search);
+  const block_list list = cut_blocks(&rt, &problem, &(measure){.count = ROWS}, ROWS, (rng){3});
+  int rows[4][PICKS];
+  double seconds[4] = {0};
+  solve_blocks(&rt, &problem, &list, &(driver_plan){.chains = 1}, &solver, (rng){3},
+               (solution){(int *)rows, PICKS, seconds});
   const double ratio =
       plain_squared_mmd(k, embedding, rows[3]) / plain_squared_mmd(k, embedding, rows[0]);
   expect_small(name, "the engine against greedy", ratio, 1);

@@ -119,12 +119,10 @@ check_fixed_runs <- function(fixed, target, n) {
 # counted from the first row that is not fixed.
 pick_runs <- function(job, bound, embedding, energy, method) {
   held <- job$n - job$seats
-  request <- new_request(
-    job$n,
-    roles = rep(c(fixed_role, 0L), c(held, bound$rows - held)), seats = job$seats,
-    embedding = embedding, energy = energy, single_draw = mean(kernel_diagonal(bound)) - energy
-  )
-  rows <- run_engine(bound, request, method, job$effort, job$control, scored = FALSE)$indices
+  target <- embedded_target(embedding, energy, mean(kernel_diagonal(bound)) - energy)
+  constraints <- new_constraints(job$seats, rep(1L, bound$rows), seq_len(held))
+  problem <- new_problem(bound, job$n, target, constraints)
+  rows <- run_engine(problem, method, job$effort, job$control, scored = FALSE)$indices
   rows[rows > held] - held
 }
 

@@ -111,13 +111,13 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
   input <- read_input(x, kernel, weights)
   bound <- bind_kernel(input$x, kernel, input$weights, scale)
   rules <- read_rules(x, fixed, eligible, strata, groups, input)
-  job <- new_job(bound, input$weights, rules, method, effort, control)
+  selection <- new_selection(bound, input$weights, rules, method, effort, control)
   found <- if (is.null(tolerance)) {
-    pick_rows(job, check_size(n, bound$rows))
+    pick_rows(selection, check_size(n, bound$rows))
   } else {
-    pick_within(job, tolerance)
+    pick_within(selection, tolerance)
   }
-  inform_strata(found$indices, job$census, job$rules$strata)
+  inform_strata(found$indices, selection$strata, selection$rules$strata)
   new_quantization(found, x, input, bound, method)
 }
 

@@ -53,7 +53,7 @@ mmd_split <- function(data, prop = 3 / 4, ..., cols = NULL, strata = NULL, group
   local_context(check_control(control), "Splitting")
   job <- split_job(data, 2L, cols, strata, groups, kernel, scale, effort, control)
   training <- split_rows(job, size)
-  inform_strata(which(training), job$census, job$rules$strata)
+  inform_strata(which(training), job$strata, job$rules$strata)
   new_rsplit(training, data, c("initial_split", "mc_split"), !is.null(groups))
 }
 
@@ -139,7 +139,7 @@ split_job <- function(data, parts, cols, strata, groups, kernel, scale, effort, 
   } else {
     bind_kernel(x, kernel, NULL, scale)
   }
-  new_job(bound, NULL, rules, "prox", effort, control)
+  new_selection(bound, NULL, rules, "prox", effort, control)
 }
 
 matched_columns <- function(data, cols, groups) {
@@ -191,7 +191,7 @@ fold_rows <- function(job, v) {
 split_folds <- function(job, due) {
   size <- as.integer(round(due))
   if (!is.null(job$rules$strata) && is.null(job$layout)) {
-    job$census$share <- job$census$share * due / min(size, job$bound$rows - size)
+    job$strata$share <- job$strata$share * due / min(size, job$bound$rows - size)
   }
   split_rows(job, size)
 }
@@ -217,7 +217,7 @@ sub_job <- function(job, rows) {
       structure(match(codes[rows], present), labels = attr(codes, "labels")[present])
     }
   })
-  new_job(bound_rows(job$bound, rows), NULL, rules, job$method, job$effort, job$control)
+  new_selection(bound_rows(job$bound, rows), NULL, rules, job$method, job$effort, job$control)
 }
 
 # Speaks of the fold whose strata are furthest from their shares. A class with fewer rows than there
@@ -228,9 +228,9 @@ inform_folds <- function(fold, job) {
   }
   folds <- split(seq_along(fold), fold)
   faults <- vapply(folds, function(rows) {
-    strata_fault(stratum_counts(rows, job$rules$strata), job$census)
+    strata_fault(stratum_counts(rows, job$rules$strata), job$strata)
   }, 0)
   if (max(faults) > 0) {
-    inform_strata(folds[[which.max(faults)]], job$census, job$rules$strata)
+    inform_strata(folds[[which.max(faults)]], job$strata, job$rules$strata)
   }
 }

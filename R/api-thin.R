@@ -82,7 +82,7 @@ mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, k
     scores <- read_score(score, source, columns, input)
     stein_problem(values, scores, n, weights, kernel, scale, control)
   }
-  found <- run_engine(problem$bound, problem$request, "prox", effort, control, scored = FALSE)
+  found <- run_engine(problem, "prox", effort, control, scored = FALSE)
   rows <- input$kept[sort(problem$rows[found$indices])]
   if (anyDuplicated(rows)) {
     inform(c(
@@ -107,7 +107,7 @@ check_thinning_kernel <- function(kernel, stein) {
   kernel
 }
 
-# A `bound` and a `request` for the engine, and the draws that are the bound kernel's `rows`. A run
+# A problem for the engine, with the draws that are its `rows`. A run
 # of repeats is one state, which is on offer as many times as its weight calls for.
 chain_problem <- function(values, n, weights, kernel, scale) {
   total <- ncol(values)
@@ -122,7 +122,7 @@ chain_problem <- function(values, n, weights, kernel, scale) {
   weights <- check_weights(rep(mass / copies, copies), "weights", length(rows))
   points <- as_draw_points(values[, rows, drop = FALSE], weights, scale)
   bound <- bind_radial(points, kernel, weights)
-  list(bound = bound, request = new_request(n, weights), rows = rows)
+  c(new_problem(bound, n, row_target(weights)), list(rows = rows))
 }
 
 as_draw_points <- function(values, weights, scale) {

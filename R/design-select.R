@@ -37,7 +37,8 @@ embed_sample <- function(setup) {
     return(list(embedding = setup$law$embed(setup$bound$values)$value, energy = setup$law$energy))
   }
   weights <- rep(c(0, 1 / length(setup$sample_rows)), lengths(setup[c("run_rows", "sample_rows")]))
-  embed_request(new_request(0L, weights), setup$bound)[c("embedding", "energy")]
+  target <- embed_target(row_target(weights), setup$bound)
+  list(embedding = target$embedding, energy = target$norm2)
 }
 
 # A coordinate may move if it is a continuous factor, and the domain is known beyond the sample.

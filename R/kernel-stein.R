@@ -63,9 +63,7 @@ fit_bulk <- function(values, scores, control) {
   size <- min(max(100L, 10L * min(nrow(values), 40L)), length(sample) %/% 4L)
   for (pass in seq_len(if (size >= 10L) 3L else 0L)) {
     pilot <- stein_candidates(values, scores, size, frame, sqrt(nrow(values)))
-    found <- run_engine(
-      pilot$bound, pilot$request, "greedy", scored = FALSE
-    )
+    found <- run_engine(pilot, "greedy", scored = FALSE)
     frame <- fit_whitening(values[, pilot$rows[found$indices], drop = FALSE])
   }
   frame
@@ -93,11 +91,7 @@ stein_candidates <- function(values, scores, n, frame, bandwidth) {
       i = "Check that it is the gradient of the log density, or lower {.arg n}."
     ))
   }
-  list(
-    bound = bind_coordinates("stein", points[, rows, drop = FALSE], c(0, 0), new_kernel("stein")),
-    request = new_request(
-      n, embedding = numeric(length(rows)), energy = 0, single_draw = mean(own[rows])
-    ),
-    rows = rows
-  )
+  bound <- bind_coordinates("stein", points[, rows, drop = FALSE], c(0, 0), new_kernel("stein"))
+  target <- embedded_target(numeric(length(rows)), 0, single_draw = mean(own[rows]))
+  c(new_problem(bound, n, target), list(rows = rows))
 }

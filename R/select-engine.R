@@ -1,99 +1,83 @@
-# The one engine behind subsets, splits, thinning, designs and shards.
-
-# n rows of a bound kernel that match its `weights`. A row's role is its stratum, from 0, if it may
-# be picked, or else one of the two below; NULL `roles` puts all rows in one stratum. `seats` has
-# the rows to pick from each stratum, which are at most its candidates; with the fixed rows they
-# make n. A target that is not the rows themselves is given by its `embedding` at every row, its
-# `energy`, and the `single_draw` squared MMD. With an embedding the table is never cut up.
-new_request <- function(n, weights = NULL, roles = NULL, seats = n, embedding = NULL,
-                        energy = NULL, single_draw = NULL) {
-  list(
-    n = n, weights = weights, roles = if (!is.null(roles)) as.integer(roles),
-    seats = as.integer(seats), embedding = embedding, energy = energy, single_draw = single_draw
-  )
-}
-
-ineligible_role <- -1L
-fixed_role <- -2L
-
-# Adds the embedding of the rows' own target, which several requests can then share.
-embed_request <- function(request, bound) {
-  if (is.null(request$embedding)) {
-    request$embedding <- mean_embedding(bound, weights = request$weights)
-    request$energy <- weighted_mean(request$embedding, request$weights)
-  }
-  request
-}
+# The one engine: problem -> plan -> blocks -> block solver -> score.
 
 # Returns `indices`, `mmd`, `mmd_se`, `equivalent_n` and `stages`. With `scored = FALSE` it returns
 # the indices alone, and saves the time of scoring them.
-run_engine <- function(bound, request, method = "prox", effort = 1, control = mmd_control(),
+run_engine <- function(problem, method = "prox", effort = 1, control = mmd_control(),
                        seed = new_seed(), scored = TRUE) {
   started <- seconds_now()
-  inverted <- method != "greedy" && is_invertible(request, bound)
-  asked <- if (inverted) invert_request(request, bound) else request
-  plan <- make_plan(bound, asked, method, effort, control)
+  inverted <- method != "greedy" && is_invertible(problem)
+  searched <- if (inverted) invert_problem(problem) else problem
+  plan <- make_plan(searched, method, effort, control)
   expect_work(plan$work)
-  if (plan$direct && asked$n > 0) {
-    asked <- embed_request(asked, bound)
-  }
-  embedded <- seconds_now() - started
-  found <- if (sum(asked$seats) > 0) {
-    seed <- if (method == "greedy") 0L else seed
-    ranged <- in_range(bound)
-    scaled <- asked
-    scaled$embedding <- if (plan$direct) asked$embedding * (bound$unit / ranged$unit)
-    .Call(C_select_rows, ranged, scaled, plan, seed, context()) %||% abort(c(
-      "The search found no row to pick, as the kernel's values are too large to compare.",
-      i = "Rescale the kernel, the weights or the data."
-    ), "range")
-  } else {
-    list(rows = matrix(0L, 0L, 1L), seconds = 0)
-  }
-  fixed <- which(asked$roles == fixed_role)
-  subsets <- lapply(seq_along(found$seconds), function(stage) c(fixed, found$rows[, stage]))
+  # Greedy draws no random number, and leaves R's generator alone.
+  ordered <- method == "greedy" && is.null(plan$groups)
+  found <- search_problem(searched, plan, if (ordered) 0L else seed)
+  subsets <- lapply(asplit(found$rows, 2L), function(rows) c(found$fixed, rows))
   indices <- subsets[[length(subsets)]]
   if (inverted) {
-    indices <- which(tabulate(indices, bound$rows) == 0L)
-  } else if (method != "greedy") {
+    indices <- which(tabulate(indices, problem$bound$rows) == 0L)
+  } else if (!ordered) {
     indices <- sort(indices, method = "radix")
   }
   if (!scored) {
     return(list(indices = indices))
   }
-  score <- lapply(score_subsets(bound, asked, subsets, seed), `*`, (asked$n / request$n)^2)
-  single_draw <- asked$single_draw %||%
-    single_draw_squared(bound, asked$weights, asked$energy)
-  found$seconds[1] <- found$seconds[1] + embedded
-  report <- report_stages(score, names(plan$stages), found$seconds, single_draw, bound)
-  c(list(indices = indices), report)
+  # Threads overlap, so stages share the elapsed time. The first also has all that came before.
+  seconds <- found$elapsed * found$seconds / max(sum(found$seconds), 1e-9)
+  seconds[1] <- seconds_now() - started - sum(seconds[-1])
+  score <- lapply(score_subsets(searched, subsets, plan$direct, seed), `*`, (searched$n / problem$n)^2)
+  target <- problem$target
+  single_draw <- target$single_draw %||%
+    single_draw_squared(problem$bound, target$weights, if (plan$direct) target$norm2)
+  stages <- if (is.null(plan$groups)) c("greedy", names(plan$stages)) else "anneal"
+  c(list(indices = indices), report_stages(score, stages, seconds, single_draw, problem$bound))
 }
 
-# With equal weights, the rows left out match the whole exactly as well as the rows taken do, up to
-# a factor. So the smaller of the two is searched for.
-is_invertible <- function(request, bound) {
-  2 * request$n > bound$rows && is.null(request$weights) && is.null(request$single_draw) &&
-    min(request$roles, 0L) == 0L
+# Returns the `fixed` rows, the other `rows` with a column for each stage, the `seconds` of each
+# stage on all threads, and the seconds `elapsed`.
+search_problem <- function(problem, plan, seed) {
+  bound <- in_range(problem$bound)
+  target <- list(weights = problem$target$weights)
+  if (plan$direct && problem$n > 0) {
+    embedding <- embed_target(problem$target, problem$bound)$embedding
+    target$embedding <- embedding * (problem$bound$unit / bound$unit)
+  }
+  problem[c("bound", "target")] <- list(bound, target)
+  if (!is.null(plan$groups)) {
+    return(search_groups(problem, plan, seed))
+  }
+  found <- if (sum(problem$constraints$n_pick) > 0) {
+    solve_blocks(problem, cut_blocks(problem, plan, seed), plan, seed)
+  }
+  c(found %||% nothing_picked, list(fixed = problem$constraints$fixed))
 }
 
-invert_request <- function(request, bound) {
-  roles <- request$roles
-  sizes <- if (is.null(roles)) bound$rows else tabulate(roles + 1L, length(request$seats))
-  request$seats <- as.integer(sizes - request$seats)
-  request$n <- sum(request$seats)
-  request
+nothing_picked <- list(rows = matrix(0L, 0L, 1L), seconds = 0, elapsed = 0)
+
+# A presample of plan$sample rows, in blocks of at most plan$block candidates: see src/r_engine.c.
+cut_blocks <- function(problem, plan, seed) .Call(C_cut_rows, problem, plan, seed, context())
+
+solve_blocks <- function(problem, blocks, plan, seed) {
+  force(blocks)
+  started <- seconds_now()
+  found <- .Call(C_solve_rows, problem, blocks, plan, seed, context()) %||% abort(c(
+    "The search found no row to pick, as the kernel's values are too large to compare.",
+    i = "Rescale the kernel, the weights or the data."
+  ), "range")
+  c(found, list(elapsed = seconds_now() - started))
 }
 
-score_subsets <- function(bound, request, subsets, seed) {
-  if (request$n == 0) {
+score_subsets <- function(problem, subsets, exact, seed) {
+  if (problem$n == 0) {
     return(list(squared = 0, se = 0))
   }
+  target <- problem$target
   measures <- lapply(subsets, function(rows) list(rows = rows))
-  if (is.null(request$embedding)) {
-    return(estimated_scores(bound, measures, list(weights = request$weights), 1L, seed))
+  if (!exact) {
+    return(estimated_scores(problem$bound, measures, list(weights = target$weights), 1L, seed))
   }
   squared <- vapply(measures, function(measure) {
-    exact_squared(bound, measure, request$embedding[measure$rows], request$energy)
+    exact_squared(problem$bound, measure, target$embedding[measure$rows], target$norm2)
   }, 0)
   list(squared = squared, se = 0 * squared)
 }

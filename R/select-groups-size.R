@@ -31,25 +31,24 @@ group_layout <- function(weights, rules) {
     mass = if (is.null(weights)) sizes / length(groups) else as.vector(rowsum(weights, groups))
   )
   if (strata > 1L) {
-    delegates <- layout$rows[layout$offset + ceiling(stats::runif(length(sizes)) * sizes)]
-    layout$stratum <- rules$strata[delegates]
+    sampled <- layout$rows[layout$offset + ceiling(stats::runif(length(sizes)) * sizes)]
+    layout$stratum <- rules$strata[sampled]
     layout$nested <- all(layout$stratum[groups] == rules$strata)
   }
   layout
 }
 
-# What C reads: the rows of some groups, group by group.
-group_members <- function(layout, groups) {
-  sizes <- layout$sizes[groups]
-  list(rows = layout$rows[sequence(sizes, layout$offset[groups] + 1L)], sizes = sizes)
+# The rows of some groups, group by group.
+group_rows <- function(layout, groups) {
+  layout$rows[sequence(layout$sizes[groups], layout$offset[groups] + 1L)]
 }
 
 check_group_room <- function(n, layout) {
-  held <- sum(layout$sizes[layout$fixed])
-  available <- held + sum(layout$sizes[layout$free])
-  if (held > n) {
+  fixed_rows <- sum(layout$sizes[layout$fixed])
+  available <- fixed_rows + sum(layout$sizes[layout$free])
+  if (fixed_rows > n) {
     abort_clash(
-      c("n", "fixed", "groups"), "The groups of the fixed rows hold {held} rows, for n = {n}.",
+      c("n", "fixed", "groups"), "The groups of the fixed rows hold {fixed_rows} rows, for n = {n}.",
       "Raise {.arg n}."
     )
   }
@@ -64,15 +63,15 @@ check_group_room <- function(n, layout) {
 
 # A fractional choice of n rows: the fixed groups, and a share of each in the `pool` that follows
 # its mass and what its stratum still lacks.
-group_shares <- function(n, layout, pool, census) {
+group_shares <- function(n, layout, pool, strata) {
   sizes <- layout$sizes[pool]
   stratum <- layout$stratum[pool]
   mass <- layout$mass[pool] + 1e-12 * sizes / sum(sizes)
-  held <- group_counts(layout, layout$fixed, census)
-  lacking <- pmax(n * census$share - held, 1e-9)
+  fixed_rows <- group_counts(layout, layout$fixed, strata)
+  lacking <- pmax(n * strata$share - fixed_rows, 1e-9)
   ids <- match(stratum, unique(stratum))
   rate <- mass / sizes * lacking[stratum] / rowsum(mass, ids)[ids]
-  replace(as.double(layout$fixed), pool, capped_shares(rate, sizes, n - sum(held)))
+  replace(as.double(layout$fixed), pool, capped_shares(rate, sizes, n - sum(fixed_rows)))
 }
 
 # Shares of at most 1, otherwise in proportion to `rate`, that make `total` rows.
@@ -84,15 +83,15 @@ capped_shares <- function(rate, sizes, total) {
 
 # Choices whose size is as near n as whole groups allow: two, if one above and one below are equally
 # near. They start from a systematic sample along the `pool`, stratum by stratum.
-first_choices <- function(n, layout, pool, census) {
+first_choices <- function(n, layout, pool, strata) {
   pool <- pool[order(layout$stratum[pool], method = "radix")]
-  due <- cumsum(c(stats::runif(1), group_shares(n, layout, pool, census)[pool]))
+  due <- cumsum(c(stats::runif(1), group_shares(n, layout, pool, strata)[pool]))
   taken <- replace(layout$fixed, pool, diff(floor(due)) > 0)
   pool <- pool[sample.int(length(pool))]
   steps <- ifelse(taken[pool], -1L, 1L) * layout$sizes[pool]
   lapply(nearest_sums(sum(layout$sizes[taken]), steps, n), function(used) {
     choice <- toggle(taken, pool[used])
-    exact <- if (layout$nested) meet_strata(taken, sum(layout$sizes[choice]), layout, pool, census)
+    exact <- if (layout$nested) meet_strata(taken, sum(layout$sizes[choice]), layout, pool, strata)
     exact %||% choice
   })
 }
@@ -101,9 +100,9 @@ toggle <- function(taken, groups) replace(taken, groups, !taken[groups])
 
 # Where groups are nested, each stratum is a subset-sum problem of its own. NULL if no choice of n
 # rows gives each its share.
-meet_strata <- function(taken, n, layout, pool, census) {
-  quota <- stratum_quotas(n, census)
-  counts <- group_counts(layout, taken, census)
+meet_strata <- function(taken, n, layout, pool, strata) {
+  quota <- stratum_quotas(n, strata)
+  counts <- group_counts(layout, taken, strata)
   pools <- split(pool, factor(layout$stratum[pool], seq_along(quota)))
   changes <- vector("list", length(quota))
   for (s in seq_along(quota)) {
@@ -129,8 +128,8 @@ meet_strata <- function(taken, n, layout, pool, census) {
 }
 
 # The rows of the groups `taken`, by the groups' strata.
-group_counts <- function(layout, taken, census) {
-  tabulate(rep(layout$stratum[taken], layout$sizes[taken]), length(census$share))
+group_counts <- function(layout, taken, strata) {
+  tabulate(rep(layout$stratum[taken], layout$sizes[taken]), length(strata$share))
 }
 
 # The subset-sum problem: which of the `steps` lead from `start` to the positive numbers nearest

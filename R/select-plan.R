@@ -1,65 +1,74 @@
-# The plan: how much work goes where. Work is counted in nanoseconds of a nominal processor, never
-# measured, so a seed gives the same rows however busy the machine is. The vignette on large data
-# explains the model.
+# The plan: how much work goes where. Work is counted, never measured, so a seed gives the same rows
+# however busy the machine is. The vignette on large data explains the model.
 
-make_plan <- function(bound, request, method, effort, control) {
+make_plan <- function(problem, method, effort, control) {
+  bound <- problem$bound
   costs <- plan_costs(bound, effort)
-  whole <- method == "greedy" || !is.null(request$embedding) || is.null(bound$values)
-  n <- max(1, request$n)
-  # Rules cannot be made up for across blocks, so they get larger ones.
-  plan <- plan_blocks(costs, bound$rows, n, whole, stretch = if (is.null(request$roles)) 1 else 2)
-  plan$stages <- list(greedy = new_stage("greedy", plan$block * costs$greedy))
-  if (method != "greedy") {
-    plan <- plan_search(plan, costs, bound, method, control)
+  grouped <- !is.null(problem$constraints$groups)
+  whole <- (method == "greedy" && !grouped) || !problem$target$on_rows || is.null(bound$values)
+  n <- max(1, problem$n)
+  stretch <- if (is.null(problem$constraints$stratum)) 1 else tuning$stretch
+  plan <- plan_blocks(costs, bound$rows, n, whole, stretch)
+  if (grouped) {
+    return(plan_groups(plan$direct, bound$rows, costs, effort))
   }
-  embedding <- if (is.null(request$embedding)) plan$block / 2 * plan$kept * costs$exact else 0
-  c(plan, list(work = embedding + n * sum(vapply(plan$stages, `[[`, 0, "work"))))
+  plan$stages <- if (method != "greedy") plan_stages(plan, costs, bound, method, control)
+  pick_work <- plan$block * costs$greedy + sum(vapply(plan$stages, `[[`, 0, "work"))
+  embedded <- !is.null(problem$target$embedding)
+  plan$work <- n * pick_work + if (embedded) 0 else plan$block / 2 * plan$kept * costs$f64
+  plan
 }
 
-# Blocks lose little in the plane, and much from seven dimensions on, so budgets grow in between.
 plan_costs <- function(bound, effort) {
   depth <- clamp(((nrow(bound$values) %||% Inf) - 2) / 5, 0, 1)
-  by_depth <- function(plane, deep) plane * (deep / plane)^depth
+  ends <- tuning$by_depth
+  costs <- as.list(ends[, 1] * (ends[, 2] / ends[, 1])^depth)
   gain <- 0.05 + 0.95 * effort
-  exact <- pair_work(bound)
-  rough <- if (is.null(bound$values)) exact else 0.42 * exact
-  list(
-    gain = gain, depth = depth, exact = exact, rough = rough,
-    greedy = 1.4 * exact, # for each member and candidate
-    scan = 2.5 * rough, # the same in a round: to list replacements, and again after a move
-    least_budget = gain * by_depth(0.045e9, 0.3e9),
-    row_budget = gain * by_depth(250, 4000),
-    seat_budget = gain * by_depth(1000, 45000),
-    exact_budget = gain * by_depth(0.11e9, 0.3e9),
-    # In many dimensions fewer cuts are worth more than more candidates.
-    seat_rows = by_depth(48, 24) * gain^0.3,
-    block_seats = by_depth(16, 128),
-    landmarks = round(by_depth(48, 256) * min(gain, 1)^0.4)
-  )
+  budgets <- c("least_work", "row_work", "pick_work", "exact_work")
+  costs[budgets] <- lapply(costs[budgets], `*`, gain)
+  costs$candidates <- costs$candidates * gain^0.3
+  costs$landmarks <- round(costs$landmarks * min(gain, 1)^0.4)
+  f64 <- pair_work(bound)
+  f32 <- if (is.null(bound$values)) f64 else tuning$single_precision * f64
+  c(costs, list(
+    gain = gain, depth = depth, f64 = f64, f32 = f32, greedy = tuning$greedy_step * f64,
+    scan = tuning$scan * f32
+  ))
 }
 
 clamp <- function(value, lowest, highest) pmin(pmax(value, lowest), highest)
 
-# The largest blocks that the budget pays for, after a presample if rows far outnumber seats.
+# The largest blocks that the budget pays for, after a presample if rows far outnumber picks. A
+# `direct` plan embeds the target exactly, and has one block.
 plan_blocks <- function(costs, rows, n, whole, stretch) {
   search <- n * (costs$greedy + (3 + 3 * min(costs$gain, 1)) * costs$scan)
-  least <- max(costs$least_budget, 4.7 * min(n, 5000) * costs$seat_budget)
-  one_block <- (sqrt(search^2 + 2 * costs$rough * least) - search) / costs$rough
-  kept <- ceiling(max(one_block, costs$seat_rows * n))
+  least <- max(costs$least_work, 4.7 * min(n, 5000) * costs$pick_work)
+  # A block of b rows takes b^2 f32 / 2 + b search.
+  one_block <- (sqrt(search^2 + 2 * costs$f32 * least) - search) / costs$f32
+  kept <- ceiling(max(one_block, costs$candidates * n))
   kept <- if (whole || kept > 0.75 * rows) rows else kept
-  budget <- max(least, kept * costs$row_budget + n * costs$seat_budget)
-  affordable <- 1 + stretch * budget / (kept * costs$rough / 2 + search)
-  block <- ceiling(max(affordable, 128, costs$block_seats * kept / n))
+  budget <- max(least, kept * costs$row_work + n * costs$pick_work)
+  affordable <- 1 + stretch * budget / (kept * costs$f32 / 2 + search)
+  block <- ceiling(max(affordable, 128, costs$block_picks * kept / n))
   block <- if (whole) rows else min(kept, block)
   blocks <- kept / block
   # The errors that the landmarks miss add up over the blocks.
   landmarks <- min(256, round(costs$landmarks * max(1, blocks / 200)^(costs$depth / 3)))
+  chains <- clamp(2 * floor(blocks / 16), 2, tuning$most_chains)
   list(
-    direct = whole || (block == rows && rows^2 / 2 * costs$exact <= costs$exact_budget),
+    direct = whole || (block == rows && rows^2 / 2 * costs$f64 <= costs$exact_work),
     kept = kept, sample = if (kept < rows) kept else 0, block = block,
     landmarks = if (block < rows) min(landmarks, ceiling(block / 4)) else 0,
-    # Lanes cannot be interrupted within a block, so large blocks share their threads instead.
-    lanes = if (stretch * budget / blocks > 5e7) 1 else clamp(2 * floor(blocks / 16), 2, 16),
-    seat_budget = max(0.45 * costs$least_budget, 0.25 * budget) / n
+    chains = if (stretch * budget / blocks > tuning$chain_block_work) 1 else chains,
+    pick_budget = max(tuning$search_share * c(costs$least_work, budget)) / n
   )
+}
+
+# The blocks depend on the groups that the search starts from: see select-groups.R.
+plan_groups <- function(direct, rows, costs, effort) {
+  groups <- tuning$groups
+  works <- c("base_work", "row_work", "pair_work")
+  groups[works] <- lapply(groups[works], `*`, effort + 0.2)
+  work <- 3 * groups$base_work + rows * (3 * groups$row_work + min(rows, 2000) * costs$f64)
+  list(direct = direct, chains = 1, work = work, groups = groups)
 }

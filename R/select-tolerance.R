@@ -13,14 +13,15 @@ check_tolerance <- function(tolerance, n) {
 # Sizes that differ by less than this factor are as good as one.
 size_step <- 1.025
 
-pick_within <- function(job, tolerance) {
-  range <- size_range(job)
+pick_within <- function(selection, tolerance) {
+  range <- size_range(selection)
+  expect_work(3e9 * (selection$effort + 0.05) + 2e4 * selection$bound$rows)
   tried <- list(n = integer(), mmd = numeric())
   best <- NULL
   n <- range[1]
   while (!is.na(n)) {
     found <- tryCatch(
-      pick_rows(job, as.integer(n)),
+      pick_rows(selection, as.integer(n)),
       mmdquant_error_rules = identity
     )
     refused <- inherits(found, "error")
@@ -36,7 +37,7 @@ pick_within <- function(job, tolerance) {
     n <- next_size(tried, tolerance, range)
   }
   best %||% abort_clash(
-    c("tolerance", names(Filter(Negate(is.null), c(job["weights"], job$rules)))),
+    c("tolerance", names(Filter(Negate(is.null), c(list(weights = selection$target$weights), selection$rules)))),
     "The lowest MMD found is {signif(min(tried$mmd), 3)}, with
      n = {tried$n[which.min(tried$mmd)]}.",
     "Raise {.arg tolerance}, or loosen the rules."
@@ -45,16 +46,16 @@ pick_within <- function(job, tolerance) {
 
 # The least and the most rows that the rules leave possible. If they leave none, the one size
 # returned shows why.
-size_range <- function(job) {
-  census <- job$census
-  share <- census$share
-  low <- max(1, sum(census$fixed), floor((census$fixed - 1) / share + 1e-6)[share > 0] + 1)
-  high <- min(sum(census$available), ceiling((census$available + 1) / share - 1e-6) - 1)
-  if (!is.null(job$layout)) {
-    low <- max(low, sum(job$layout$sizes[job$layout$fixed]))
-    high <- min(high, sum(job$layout$sizes[job$layout$fixed | job$layout$free]))
+size_range <- function(selection) {
+  strata <- selection$strata
+  share <- strata$share
+  low <- max(1, sum(strata$fixed), floor((strata$fixed - 1) / share + 1e-6)[share > 0] + 1)
+  high <- min(sum(strata$available), ceiling((strata$available + 1) / share - 1e-6) - 1)
+  if (!is.null(selection$layout)) {
+    low <- max(low, sum(selection$layout$sizes[selection$layout$fixed]))
+    high <- min(high, sum(selection$layout$sizes[selection$layout$fixed | selection$layout$free]))
   }
-  c(min(low, job$bound$rows), min(max(low, high), job$bound$rows))
+  c(min(low, selection$bound$rows), min(max(low, high), selection$bound$rows))
 }
 
 # The next n to try, or NA. The MMD falls about like a power of n, but not steadily, and with

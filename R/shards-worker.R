@@ -64,11 +64,8 @@ survey_shard <- function(source, config) {
 # A coreset's error is a small part of the result's, so it needs little effort.
 reduce_shard <- function(source, config) {
   bound <- bind_shard(reread_shard(source, config)$values, config)
-  rows <- run_engine(
-    bound, new_request(source$count), "prox", config$effort / 10, config$control,
-    source$seed,
-    scored = FALSE
-  )$indices
+  problem <- new_problem(bound, source$count)
+  rows <- run_engine(problem, "prox", config$effort / 10, config$control, source$seed, FALSE)$indices
   list(
     shard = rep(source$place, length(rows)), indices = rows,
     values = bound$values[, rows, drop = FALSE]
@@ -95,10 +92,8 @@ solve_region <- function(task, config) {
   })
   bound <- bind_shard(join_values(parts), config)
   parts <- join_picks(parts)
-  found <- run_engine(
-    bound, new_request(task$seats), config$method, config$effort, config$control, task$seed,
-    scored = whole
-  )
+  problem <- new_problem(bound, task$n_pick)
+  found <- run_engine(problem, config$method, config$effort, config$control, task$seed, scored = whole)
   c(lapply(parts, `[`, found$indices), if (whole) {
     list(kernel = bound$kernel, score = found[c("mmd", "mmd_se", "equivalent_n", "stages")])
   })

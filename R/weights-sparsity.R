@@ -9,8 +9,8 @@ least_lambda1 <- 1e-9
 sparsity_rule <- function(relaxed, size) {
   bound <- relaxed$bound
   n <- min(size, ceiling(bound$rows / 2))
-  request <- new_request(n, embedding = relaxed$embedding, energy = relaxed$target_norm2)
-  rows <- run_engine(bound, request, "greedy", scored = FALSE)$indices
+  problem <- new_problem(bound, n, embedded_target(relaxed$embedding, relaxed$target_norm2))
+  rows <- run_engine(problem, "greedy", scored = FALSE)$indices
   squared <- relaxed_score(relaxed, list(rows = rows))$squared
   max(1.3 * n * squared, least_lambda1)
 }

@@ -12,11 +12,10 @@
   { NULL, NULL, 0 }
 
 extern const R_CallMethodDef column_calls[];
-extern const R_CallMethodDef group_calls[];
 extern const R_CallMethodDef product_calls[];
 extern const R_CallMethodDef shard_calls[];
 extern const R_CallMethodDef solver_calls[];
-extern const R_CallMethodDef quantize_calls[];
+extern const R_CallMethodDef engine_calls[];
 extern const R_CallMethodDef design_calls[];
 
 #endif

@@ -64,17 +64,19 @@ static void poll_r(void *context, double work) {
 }
 
 runtime as_runtime(SEXP context) {
-  runtime rt = {allocate_in_r, poll_r, NULL, runtime_threads(count_field(context, "threads"))};
+  runtime rt = {allocate_in_r, vmaxget, vmaxset,
+                poll_r,        NULL,    runtime_threads(count_field(context, "threads"))};
   reporter *const r = ALLOCATE(&rt, reporter, 1);
   *r = (reporter){field(context, "progress"), 0};
   rt.context = r;
   return rt;
 }
 
-static SEXP new_row_numbers(const int *rows, size_t count) {
+SEXP new_row_numbers(const int *rows, size_t count) {
   SEXP numbers = Rf_allocVector(INTSXP, (R_xlen_t)count);
+  int *const from_one = INTEGER(numbers);
   for (size_t i = 0; i < count; i++) {
-    INTEGER(numbers)[i] = rows[i] + 1;
+    from_one[i] = rows[i] + 1;
   }
   return numbers;
 }

@@ -28,6 +28,7 @@ rng as_stream(SEXP seed);
 measure as_measure(const runtime *rt, const kernel *k, SEXP rows, SEXP weights);
 panel as_panel(const runtime *rt, const kernel *k, SEXP rows);
 
+SEXP new_row_numbers(const int *rows, size_t count);
 SEXP new_zeros(size_t length);
 
 #endif

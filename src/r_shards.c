@@ -1,6 +1,7 @@
 /* Entry points for sketches that add up over shards. Every process draws the same features from
  * one seed and one `frame`: a bound whose rows reach as far out, and to as high a level, as any
  * shard's. */
+#include "data/direction.h"
 #include "r_convert.h"
 #include "kernel/random_features.h"
 
@@ -45,5 +46,25 @@ static SEXP sketch_norms(SEXP frame, SEXP sketches, SEXP batches, SEXP seed, SEX
   return out;
 }
 
-const R_CallMethodDef shard_calls[] = {CALL_ENTRY(sketch_rows, 6), CALL_ENTRY(sketch_norms, 5),
-                                       CALL_END};
+/* The projection of points, laid out as those of `sample`, on its main direction. */
+static SEXP project_rows(SEXP sample, SEXP values, SEXP seed, SEXP context) {
+  runtime rt = as_runtime(context);
+  point_set x = as_kernel(&rt, sample).x;
+  rng stream = as_stream(seed);
+  int rows[DIRECTION_SAMPLE];
+  for (size_t i = 0; i < DIRECTION_SAMPLE; i++) {
+    rows[i] = (int)rng_below(&stream, x.count);
+  }
+  direction widest = direction_create(&rt, &x);
+  direction_fit(&widest, rows, DIRECTION_SAMPLE, &stream);
+  x.index = NULL;
+  x.values = as_doubles(values, x.dims * (size_t)Rf_ncols(values));
+  SEXP out = new_zeros((size_t)Rf_ncols(values));
+  for (int row = 0; row < XLENGTH(out); row++) {
+    REAL(out)[row] = direction_project(&widest, row);
+  }
+  return out;
+}
+
+const R_CallMethodDef shard_calls[] = {CALL_ENTRY(project_rows, 4), CALL_ENTRY(sketch_rows, 6),
+                                       CALL_ENTRY(sketch_norms, 5), CALL_END};

@@ -5,10 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* `allocate` and `poll` may never return, and the caller frees all memory afterwards. Neither may
+/* `allocate` and `poll` may never return, and the caller frees all memory afterwards. None of these
+ * functions may
  * be called from a task of parallel_for(). */
 typedef struct {
   void *(*allocate)(size_t bytes);
+  void *(*mark)(void);
+  void (*release)(const void *mark); /* frees all that was allocated since the mark */
   void (*poll)(void *context, double work);
   void *context;
   size_t threads;

@@ -27,29 +27,29 @@ typedef struct {
 } tally;
 
 typedef struct {
-  const request *r;
+  const subset_problem *p;
   size_t limit;
   rng stream;
   ranked *items;
-  int *seats, *spare_seats;
-  const block *parents;
-  block *children;
+  int *picks, *spare_picks;
+  const block_range *parents;
+  block_range *children;
   direction *directions; /* for each thread */
   tally *tallies;        /* for each thread and stratum */
 } level;
 
 typedef enum { BY_CANDIDATES, BY_MASS } sizing;
 
-/* Mass is in seats, less those that fixed rows already fill. */
-static double size_of(const request *r, sizing by, const ranked *items, size_t count) {
-  if (!r->roles && (by == BY_CANDIDATES || !r->weights)) {
-    return (double)count * (by == BY_MASS ? fraction(r->n, r->k->x.count) : 1);
+/* Mass is in picks, less those that fixed rows already fill. */
+static double size_of(const subset_problem *p, sizing by, const ranked *items, size_t count) {
+  if (!p->rules.roles && (by == BY_CANDIDATES || !p->target.weights)) {
+    return (double)count * (by == BY_MASS ? (double)p->n * p->target.uniform : 1);
   }
   double sum = 0;
   for (size_t i = 0; i < count; i++) {
     const int row = row_of(items[i]);
-    sum += by == BY_MASS ? (double)r->n * weight_of(r, row) - (role_of(r, row) == FIXED)
-                         : role_of(r, row) >= 0;
+    sum += by == BY_MASS ? (double)p->n * weight_of(&p->target, row) - (role_of(p, row) == FIXED)
+                         : role_of(p, row) >= 0;
   }
   return sum;
 }
@@ -67,7 +67,7 @@ static size_t move_below(ranked *items, size_t count, ranked pivot) {
 }
 
 /* Quickselect: puts first the lowest items whose sizes add up to about `wanted`. */
-static size_t cut_at(const request *r, sizing by, ranked *items, size_t count, double wanted,
+static size_t cut_at(const subset_problem *p, sizing by, ranked *items, size_t count, double wanted,
                      rng *stream) {
   size_t low = 0;
   while (count > 1) {
@@ -79,7 +79,7 @@ static size_t cut_at(const request *r, sizing by, ranked *items, size_t count, d
                           : (three[1] < three[0]) == (three[0] < three[2]) ? 0
                                                                            : 2;
     const size_t below = move_below(items + low, count, three[middle]);
-    const double size = size_of(r, by, items + low, below);
+    const double size = size_of(p, by, items + low, below);
     if (below > 0 && size > wanted) {
       count = below;
     } else {
@@ -88,10 +88,10 @@ static size_t cut_at(const request *r, sizing by, ranked *items, size_t count, d
       wanted -= size;
     }
   }
-  return low + (2 * wanted > size_of(r, by, items + low, count) ? count : 0);
+  return low + (2 * wanted > size_of(p, by, items + low, count) ? count : 0);
 }
 
-static void rank_rows(const level *l, const block *b, direction *d, rng *stream) {
+static void rank_rows(const level *l, const block_range *b, direction *d, rng *stream) {
   ranked *const items = l->items + b->from;
   const size_t count = b->to - b->from;
   int sample[DIRECTION_SAMPLE];
@@ -99,7 +99,7 @@ static void rank_rows(const level *l, const block *b, direction *d, rng *stream)
   for (size_t i = 0; i < sampled; i++) {
     do {
       sample[i] = row_of(items[rng_below(stream, count)]);
-    } while (role_of(l->r, sample[i]) < 0);
+    } while (role_of(l->p, sample[i]) < 0);
   }
   direction_fit(d, sample, sampled, stream);
   const direction fitted = *d; /* a copy that stores to `items` cannot alias */
@@ -108,9 +108,9 @@ static void rank_rows(const level *l, const block *b, direction *d, rng *stream)
   }
 }
 
-static size_t run_length(const int *seats, size_t count) {
+static size_t run_length(const int *picks, size_t count) {
   size_t length = 1;
-  while (length < count && seats[length] == seats[0]) {
+  while (length < count && picks[length] == picks[0]) {
     length++;
   }
   return length;
@@ -120,104 +120,106 @@ static double left_share(const tally *t) {
   return t->mass[0] / (t->mass[0] + t->mass[1]);
 }
 
-static void tally_strata(const level *l, const block *b, size_t cut, tally *tallies) {
-  for (size_t seat = b->seat_from; seat < b->seat_to; seat++) {
-    tallies[l->seats[seat]] = (tally){{0, 0}, {0, 0}};
+static void tally_strata(const level *l, const block_range *b, size_t cut, tally *tallies) {
+  for (size_t pick = b->pick_from; pick < b->pick_to; pick++) {
+    tallies[l->picks[pick]] = (tally){{0, 0}, {0, 0}};
   }
   for (size_t i = b->from; i < b->to; i++) {
     const int row = row_of(l->items[i]);
-    const int role = role_of(l->r, row);
+    const int role = role_of(l->p, row);
     if (role >= 0) {
-      tallies[role].mass[i >= cut] += weight_of(l->r, row);
+      tallies[role].mass[i >= cut] += weight_of(&l->p->target, row);
       tallies[role].count[i >= cut]++;
     }
   }
 }
 
-/* Each stratum's seats follow its own mass. Strata that straddle the cut then give way, so that
- * the left side gets `wanted` seats in all. Returns the number that it got. */
-static size_t deal_seats(const level *l, const block *b, size_t cut, double wanted,
-                         tally *tallies) {
-  int *const seats = l->seats + b->seat_from;
-  int *const right = l->spare_seats + b->seat_from;
-  const size_t count = b->seat_to - b->seat_from;
+/* Each stratum's picks follow its own mass. Strata that straddle the cut then share the difference,
+ * so that the left side gets `wanted` picks in all. Returns the number that it got. */
+static size_t allocate_picks(const level *l, const block_range *b, size_t cut, double wanted,
+                             tally *tallies) {
+  int *const picks = l->picks + b->pick_from;
+  int *const right = l->spare_picks + b->pick_from;
+  const size_t count = b->pick_to - b->pick_from;
   tally_strata(l, b, cut, tallies);
   double slack = 0;
-  for (size_t seat = 0; seat < count; seat++) {
-    const double share = left_share(tallies + seats[seat]);
+  for (size_t pick = 0; pick < count; pick++) {
+    const double share = left_share(tallies + picks[pick]);
     wanted -= share;
     slack += share * (1 - share);
   }
-  size_t dealt = 0;
-  double owed = 0;
-  for (size_t seat = 0, run = 0; seat < count; seat += run) {
-    const int stratum = seats[seat];
+  size_t on_left = 0;
+  double remainder = 0;
+  for (size_t pick = 0, run = 0; pick < count; pick += run) {
+    const int stratum = picks[pick];
     const tally *const t = tallies + stratum;
     const double share = left_share(t);
-    run = run_length(seats + seat, count - seat);
-    owed += (double)run * (share + (slack > 0 ? wanted * (share * (1 - share) / slack) : 0));
-    const double left = fmin(fmax(round(owed), (double)(run - min_size(run, t->count[1]))),
+    run = run_length(picks + pick, count - pick);
+    remainder += (double)run * (share + (slack > 0 ? wanted * (share * (1 - share) / slack) : 0));
+    const double left = fmin(fmax(round(remainder), (double)(run - min_size(run, t->count[1]))),
                              (double)min_size(run, t->count[0]));
-    owed -= left;
+    remainder -= left;
     for (size_t i = 0; i < run; i++) {
       if ((double)i < left) {
-        seats[dealt++] = stratum;
+        picks[on_left++] = stratum;
       } else {
-        right[seat + i - dealt] = stratum;
+        right[pick + i - on_left] = stratum;
       }
     }
   }
-  memcpy(seats + dealt, right, (count - dealt) * sizeof(int));
-  return dealt;
+  memcpy(picks + on_left, right, (count - on_left) * sizeof(int));
+  return on_left;
 }
 
-static void split_block(const level *l, block b, size_t thread, rng *stream, block *children) {
-  const request *const r = l->r;
+static void split_block(const level *l, block_range b, size_t thread, rng *stream,
+                        block_range *children) {
+  const subset_problem *const p = l->p;
   ranked *const items = l->items + b.from;
   const size_t count = b.to - b.from;
-  const double seats = (double)(b.seat_to - b.seat_from);
+  const double picks = (double)(b.pick_to - b.pick_from);
   const size_t leaves = ceil_div(b.candidates, l->limit - l->limit / 16);
   rank_rows(l, &b, l->directions + thread, stream);
 
   double share = fraction(leaves / 2, leaves);
-  const double mass = size_of(r, BY_MASS, items, count);
+  const double mass = size_of(p, BY_MASS, items, count);
   size_t cut = 0;
-  if (r->roles || r->weights) {
-    cut = cut_at(r, BY_CANDIDATES, items, count, share * (double)b.candidates, stream);
-    share = mass > 0 ? size_of(r, BY_MASS, items, cut) / mass : share;
+  if (p->rules.roles || p->target.weights) {
+    cut = cut_at(p, BY_CANDIDATES, items, count, share * (double)b.candidates, stream);
+    share = mass > 0 ? size_of(p, BY_MASS, items, cut) / mass : share;
   }
-  const double wanted = round(share * seats);
-  if (mass > 0 && wanted > 0 && wanted < seats) {
-    cut = cut_at(r, BY_MASS, items, count, mass * wanted / seats, stream);
+  const double wanted = round(share * picks);
+  if (mass > 0 && wanted > 0 && wanted < picks) {
+    cut = cut_at(p, BY_MASS, items, count, mass * wanted / picks, stream);
   } else if (cut == 0) {
-    cut = cut_at(r, BY_CANDIDATES, items, count, share * (double)b.candidates, stream);
+    cut = cut_at(p, BY_CANDIDATES, items, count, share * (double)b.candidates, stream);
   }
   cut = max_size(1, min_size(cut, count - 1));
 
-  const size_t left = (size_t)size_of(r, BY_CANDIDATES, items, cut);
-  const size_t dealt =
-      seats > 0 && (r->roles || r->weights)
-          ? deal_seats(l, &b, b.from + cut, wanted, l->tallies + thread * r->strata)
+  const size_t left = (size_t)size_of(p, BY_CANDIDATES, items, cut);
+  const size_t on_left =
+      picks > 0 && (p->rules.roles || p->target.weights)
+          ? allocate_picks(l, &b, b.from + cut, wanted, l->tallies + thread * p->rules.strata)
           : max_size(min_size((size_t)wanted, cut),
-                     (size_t)seats - min_size((size_t)seats, count - cut));
-  children[0] = (block){b.from, b.from + cut, b.seat_from, b.seat_from + dealt, left};
-  children[1] = (block){b.from + cut, b.to, b.seat_from + dealt, b.seat_to, b.candidates - left};
+                     (size_t)picks - min_size((size_t)picks, count - cut));
+  children[0] = (block_range){b.from, b.from + cut, b.pick_from, b.pick_from + on_left, left};
+  children[1] =
+      (block_range){b.from + cut, b.to, b.pick_from + on_left, b.pick_to, b.candidates - left};
 }
 
 static void split_parent(void *job, size_t index, size_t thread) {
   const level *const l = job;
-  block *const children = l->children + 2 * index;
+  block_range *const children = l->children + 2 * index;
   children[0] = l->parents[index];
-  children[1] = (block){0, 0, 0, 0, 0};
+  children[1] = (block_range){0, 0, 0, 0, 0};
   if (children[0].candidates > l->limit) {
     rng stream = rng_child(l->stream, index);
     split_block(l, children[0], thread, &stream, children);
   }
 }
 
-static void split_fully(const level *l, block b, size_t thread, rng *stream) {
+static void split_fully(const level *l, block_range b, size_t thread, rng *stream) {
   if (b.candidates > l->limit) {
-    block children[2];
+    block_range children[2];
     split_block(l, b, thread, stream, children);
     split_fully(l, children[0], thread, stream);
     split_fully(l, children[1], thread, stream);
@@ -230,56 +232,55 @@ static void order_parent(void *job, size_t index, size_t thread) {
   split_fully(l, l->parents[index], thread, &stream);
 }
 
-static partition whole_table(const runtime *rt, const request *r, ranked *items) {
-  size_t seats = 0;
-  for (size_t stratum = 0; stratum < r->strata; stratum++) {
-    seats += r->seats[stratum];
+static level level_create(const runtime *rt, const subset_problem *p, const measure *among,
+                          size_t limit) {
+  size_t picks = 0;
+  for (size_t stratum = 0; stratum < p->rules.strata; stratum++) {
+    picks += (size_t)p->rules.n_pick[stratum];
   }
-  const partition p = {NULL, ALLOCATE(rt, int, seats), ALLOCATE(rt, block, 1), 1};
-  for (size_t stratum = 0, seat = 0; stratum < r->strata; stratum++) {
-    for (const size_t end = seat + r->seats[stratum]; seat < end; seat++) {
-      p.seats[seat] = (int)stratum;
+  level l = {.p = p,
+             .limit = limit,
+             .items = ALLOCATE(rt, ranked, among->count),
+             .picks = ALLOCATE(rt, int, picks),
+             .spare_picks = ALLOCATE(rt, int, picks),
+             .children = ALLOCATE(rt, block_range, 1),
+             .directions = ALLOCATE(rt, direction, rt->threads),
+             .tallies = ZEROS(rt, tally, rt->threads * p->rules.strata)};
+  for (size_t stratum = 0, pick = 0; stratum < p->rules.strata; stratum++) {
+    for (int i = 0; i < p->rules.n_pick[stratum]; i++) {
+      l.picks[pick++] = (int)stratum;
     }
   }
-  for (size_t row = 0; row < r->k->x.count; row++) {
-    items[row] = row;
+  for (size_t i = 0; i < among->count; i++) {
+    l.items[i] = (ranked)measure_row(among, i);
   }
-  p.blocks[0] =
-      (block){0, r->k->x.count, 0, seats, (size_t)size_of(r, BY_CANDIDATES, items, r->k->x.count)};
-  return p;
-}
-
-static level level_create(const runtime *rt, const request *r, size_t limit) {
-  const level l = {.r = r,
-                   .limit = limit,
-                   .items = ALLOCATE(rt, ranked, r->k->x.count),
-                   .directions = ALLOCATE(rt, direction, rt->threads),
-                   .tallies = ZEROS(rt, tally, rt->threads * r->strata)};
-  for (size_t thread = 0; r->k->x.count > limit && thread < rt->threads; thread++) {
-    l.directions[thread] = direction_create(rt, &r->k->x);
+  *l.children = (block_range){0, among->count, 0, picks,
+                              (size_t)size_of(p, BY_CANDIDATES, l.items, among->count)};
+  if (among->count > limit) {
+    for (size_t thread = 0; thread < rt->threads; thread++) {
+      l.directions[thread] = direction_create(rt, &p->k->x);
+    }
   }
   return l;
 }
 
 /* Leaves the order of the rows in the level's items. */
-static partition split_by_levels(const runtime *rt, level l, rng stream) {
-  const size_t rows = l.r->k->x.count;
-  partition p = whole_table(rt, l.r, l.items);
-  l.seats = p.seats;
-  l.spare_seats = ALLOCATE(rt, int, p.blocks[0].seat_to);
-  for (size_t before = 0; before < p.count;) {
-    before = p.count;
+static block_list split_by_levels(const runtime *rt, level l, rng stream) {
+  const size_t rows = l.children->to;
+  block_list list = {NULL, l.picks, l.children, 1};
+  for (size_t before = 0; before < list.count;) {
+    before = list.count;
     l.stream = rng_child(stream, before);
-    l.parents = p.blocks;
-    l.children = p.blocks = ALLOCATE(rt, block, 2 * before);
+    l.parents = list.blocks;
+    l.children = list.blocks = ALLOCATE(rt, block_range, 2 * before);
     parallel_for(rt, before, 10 * (double)rows, split_parent, &l);
-    p.count = 0;
+    list.count = 0;
     for (size_t i = 0; i < 2 * before; i++) {
-      p.blocks[p.count] = p.blocks[i];
-      p.count += p.blocks[i].to > 0;
+      list.blocks[list.count] = list.blocks[i];
+      list.count += list.blocks[i].to > 0;
     }
   }
-  return p;
+  return list;
 }
 
 /* The row numbers take the items' place, and memcpy() lets them change its type. */
@@ -292,25 +293,26 @@ static int *strip_ranks(ranked *items, size_t count) {
   return rows;
 }
 
-partition partition_rows(const runtime *rt, const request *r, size_t limit, rng stream) {
-  const level l = level_create(rt, r, limit);
-  partition p = split_by_levels(rt, l, stream);
-  p.rows = strip_ranks(l.items, r->k->x.count);
-  return p;
+block_list cut_blocks(const runtime *rt, const subset_problem *p, const measure *among,
+                      size_t limit, rng stream) {
+  const level l = level_create(rt, p, among, limit);
+  block_list list = split_by_levels(rt, l, stream);
+  list.rows = strip_ranks(l.items, among->count);
+  return list;
 }
 
 /* A list of so many leaves would outweigh the table, so the last cuts go depth first. */
 const int *order_rows(const runtime *rt, const kernel *k, size_t leaf, rng stream) {
   enum { LEAVES_IN_TASK = 64, TASKS_BETWEEN_POLLS = 256 };
-  const request unseated = {.k = k};
-  level l = level_create(rt, &unseated, leaf);
+  const subset_problem no_picks = {.k = k};
+  level l = level_create(rt, &no_picks, &(measure){.count = k->x.count}, leaf);
   level coarse = l;
   coarse.limit *= LEAVES_IN_TASK;
-  const partition p = split_by_levels(rt, coarse, stream);
+  const block_list list = split_by_levels(rt, coarse, stream);
   l.stream = rng_child(stream, 0);
-  for (size_t done = 0; done < p.count; done += TASKS_BETWEEN_POLLS) {
-    const size_t tasks = min_size(TASKS_BETWEEN_POLLS, p.count - done);
-    l.parents = p.blocks + done;
+  for (size_t done = 0; done < list.count; done += TASKS_BETWEEN_POLLS) {
+    const size_t tasks = min_size(TASKS_BETWEEN_POLLS, list.count - done);
+    l.parents = list.blocks + done;
     parallel_for(rt, tasks, 50 * (double)(tasks * coarse.limit), order_parent, &l);
   }
   return strip_ranks(l.items, k->x.count);

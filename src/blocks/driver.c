@@ -1,198 +1,195 @@
 #include "blocks/driver.h"
 
-#include "blocks/block_problem.h"
-#include "blocks/landmark_correction.h"
-#include "blocks/presample.h"
-
 #include <string.h>
 
 typedef struct {
-  block_problem block;
-  search_workspace search;
-  double *target, *potential; /* at the landmarks */
-  double seconds[MAX_STAGES];
+  void *workspace;
+  double *weights; /* of the block's rows */
+  int *fixed;
+  double *target_potential, *residual_weights; /* at the landmarks */
+  double *seconds;
   bool failed;
 } worker;
 
-/* A lane is a run of neighbouring blocks, with the error that those solved so far have left. */
+/* The sum, over the blocks solved so far, of their subsets less mass times their targets. */
 typedef struct {
-  double *potential;
-  double mass;
-} carry;
+  double *potential; /* at the landmarks */
+  double total;      /* of its weights */
+} residual;
 
 typedef struct {
-  const request *r;
-  const quantize_plan *plan;
-  partition parts;
-  far_field far;
+  const subset_problem *p;
+  target_measure local;
+  const block_list *list;
+  const block_solver *solver;
+  nystrom landmarks;
   rng stream;
   worker *workers;
-  carry *carries;
-  size_t lanes, step;
-  search_result *result;
-} job;
+  residual *residuals; /* one for each chain */
+  size_t chains, step;
+  solution out;
+} driver;
 
-/* The carry's surplus mass is set against the block's own rows, so that what is left sums to 0. */
-static void receive_carry(const runtime *rt, const job *j, worker *w, const carry *c) {
-  const size_t count = j->far.landmarks.count;
-  selection *const p = &w->block.problem;
-  memset(w->target, 0, count * sizeof(double));
-  add_product(rt, p->k, &w->block.target, &j->far.landmarks, w->target);
-  if (p->seats > 0) {
-    memcpy(w->potential, c->potential, count * sizeof(double));
-    add_scaled(w->potential, -c->mass, w->target, count);
-    far_field_apply(rt, &j->far, w->potential, &p->points, p->held);
+static block block_at(const driver *d, const block_range *range, worker *w) {
+  block b = {.whole = d->p,
+             .target = {d->list->rows + range->from, w->weights, range->to - range->from, 1},
+             .fixed = {w->fixed, NULL, 0, 1},
+             .n_pick = range->pick_to - range->pick_from,
+             .picks = d->list->picks + range->pick_from,
+             .residual = {d->landmarks.rows.rows, w->residual_weights, d->landmarks.rows.count, 1},
+             .landmarks = &d->landmarks};
+  double total = 0;
+  for (size_t i = 0; i < b.target.count; i++) {
+    w->weights[i] = weight_of(&d->local, b.target.rows[i]);
+    total += w->weights[i];
+    if (role_of(d->p, b.target.rows[i]) == FIXED) {
+      w->fixed[b.fixed.count++] = b.target.rows[i];
+    }
+  }
+  for (size_t i = 0; i < b.target.count; i++) {
+    w->weights[i] /= total;
+  }
+  b.mass = total * (double)d->p->n;
+  return b;
+}
+
+/* The block gets r - total(r) target, whose weights sum to 0. */
+static void give_residual(const runtime *rt, const block *b, const residual *r, worker *w) {
+  const size_t count = b->residual.count;
+  memset(w->target_potential, 0, count * sizeof(double));
+  add_product(rt, b->whole->k, &b->target, &b->landmarks->rows, w->target_potential);
+  memcpy(w->residual_weights, r->potential, count * sizeof(double));
+  add_scaled(w->residual_weights, -r->total, w->target_potential, count);
+  nystrom_weights(b->landmarks, w->residual_weights);
+}
+
+static void add_error(const runtime *rt, const block *b, const measure *picked, const worker *w,
+                      residual *r) {
+  add_product(rt, b->whole->k, picked, &b->landmarks->rows, r->potential);
+  add_product(rt, b->whole->k, &b->fixed, &b->landmarks->rows, r->potential);
+  add_scaled(r->potential, -b->mass, w->target_potential, b->residual.count);
+  r->total += (double)(b->n_pick + b->fixed.count) - b->mass;
+}
+
+static void solve_block(const runtime *rt, const driver *d, size_t index, worker *w, residual *r) {
+  const block b = block_at(d, d->list->blocks + index, w);
+  const solution out = {d->out.rows + d->list->blocks[index].pick_from, d->out.stride, w->seconds};
+  rng stream = rng_child(d->stream, index);
+  if (b.residual.count > 0) {
+    give_residual(rt, &b, r, w);
+  }
+  if (b.n_pick > 0 && !d->solver->solve(rt, w->workspace, &b, &stream, out)) {
+    w->failed = true;
+  } else if (b.residual.count > 0) {
+    const measure picked = {out.rows + (d->solver->stages - 1) * out.stride, NULL, b.n_pick, 1};
+    add_error(rt, &b, &picked, w, r);
   }
 }
 
-static void pass_carry(const runtime *rt, const job *j, const worker *w, const int *rows,
-                       carry *c) {
-  const selection *const p = &w->block.problem;
-  const measure chosen = {rows, NULL, p->seats, 1};
-  add_product(rt, p->k, &chosen, &j->far.landmarks, c->potential);
-  add_product(rt, p->k, &w->block.fixed, &j->far.landmarks, c->potential);
-  add_scaled(c->potential, -w->block.mass, w->target, j->far.landmarks.count);
-  c->mass += p->n - w->block.mass;
+static size_t chain_start(const driver *d, size_t chain) {
+  return chain * d->list->count / d->chains;
 }
 
-static void solve_block(const runtime *rt, const job *j, size_t index, worker *w, carry *c) {
-  const block *const b = j->parts.blocks + index;
-  const size_t stages = j->plan->search.stages;
-  const double started = runtime_seconds();
-  rng stream = rng_child(j->stream, index);
-  search_result found = {{NULL}, {0}, false};
-  for (size_t stage = 0; stage < stages; stage++) {
-    found.rows[stage] = j->result->rows[stage] + b->seat_from;
-  }
-  block_problem_fill(rt, &w->block, j->r, &j->parts, b, stages > 1 ? &stream : NULL);
-  if (j->plan->landmarks > 0) {
-    receive_carry(rt, j, w, c);
-  }
-  w->seconds[0] += runtime_seconds() - started;
-  if (b->seat_to > b->seat_from) {
-    search(rt, &w->block.problem, &w->search, &stream, &found);
-    w->failed |= found.failed;
-  }
-  if (j->plan->landmarks > 0) {
-    pass_carry(rt, j, w, found.rows[stages - 1], c);
-  }
-  for (size_t stage = 0; stage < stages; stage++) {
-    w->seconds[stage] += found.seconds[stage];
-  }
-}
-
-static size_t lane_start(const job *j, size_t lane) {
-  return lane * j->parts.count / j->lanes;
-}
-
-static void advance_lane(void *shared, size_t lane, size_t thread) {
-  const job *const j = shared;
+static void advance_chain(void *shared, size_t chain, size_t thread) {
+  const driver *const d = shared;
   const runtime alone = runtime_in_task();
-  const size_t index = lane_start(j, lane) + j->step;
-  if (index + 1 < lane_start(j, lane + 1)) {
-    solve_block(&alone, j, index, j->workers + thread, j->carries + lane);
+  const size_t index = chain_start(d, chain) + d->step;
+  if (index + 1 < chain_start(d, chain + 1)) {
+    solve_block(&alone, d, index, d->workers + thread, d->residuals + chain);
   }
 }
 
-/* Lanes stop one block short. Those last blocks come in turn, and cancel what all lanes left. */
-static void solve_blocks(const runtime *rt, job *j) {
-  const size_t count = j->parts.count;
-  const size_t steps = j->lanes > 1 ? ceil_div(count, j->lanes) - 1 : 0;
-  for (j->step = 0; j->step < steps; j->step++) {
-    parallel_for(rt, j->lanes, j->plan->block_work * (double)j->lanes, advance_lane, j);
+/* Chains stop one block short. Those last blocks come in turn, and cancel what all chains left. */
+static void run_chains(const runtime *rt, driver *d, double work) {
+  const size_t count = d->list->count;
+  const size_t steps = d->chains > 1 ? ceil_div(count, d->chains) - 1 : 0;
+  for (d->step = 0; d->step < steps; d->step++) {
+    parallel_for(rt, d->chains, work * fraction(d->chains, count), advance_chain, d);
   }
-  for (size_t lane = 1; lane < j->lanes; lane++) {
-    add_scaled(j->carries->potential, 1, j->carries[lane].potential, j->far.landmarks.count);
-    j->carries->mass += j->carries[lane].mass;
+  for (size_t chain = 1; chain < d->chains; chain++) {
+    add_scaled(d->residuals->potential, 1, d->residuals[chain].potential, d->landmarks.rows.count);
+    d->residuals->total += d->residuals[chain].total;
   }
-  const size_t left = j->lanes > 1 ? j->lanes : count;
-  for (size_t i = 0; i < left; i++) {
-    solve_block(rt, j, j->lanes > 1 ? lane_start(j, i + 1) - 1 : i, j->workers, j->carries);
+  const void *const mark = rt->mark();
+  for (size_t i = 0; i < (d->chains > 1 ? d->chains : count); i++) {
+    solve_block(rt, d, d->chains > 1 ? chain_start(d, i + 1) - 1 : i, d->workers, d->residuals);
+    rt->release(mark);
   }
 }
 
-static void create_workers(const runtime *rt, job *j, size_t count) {
-  capacity most = {0, 0, 0};
-  size_t most_rows = 0;
-  for (const block *b = j->parts.blocks; b < j->parts.blocks + j->parts.count; b++) {
+static void create_workers(const runtime *rt, driver *d, size_t count, rng stream) {
+  capacity most = {0, 0, 0, 0};
+  for (const block_range *b = d->list->blocks; b < d->list->blocks + d->list->count; b++) {
+    most.rows = max_size(most.rows, b->to - b->from);
     most.candidates = max_size(most.candidates, b->candidates);
-    most.seats = max_size(most.seats, b->seat_to - b->seat_from);
-    most_rows = max_size(most_rows, b->to - b->from);
+    most.n_pick = max_size(most.n_pick, b->pick_to - b->pick_from);
   }
-  most.strata = min_size(most.seats, j->r->strata);
-  const search_shared shared = search_share(rt, j->r->k, &j->plan->search, &j->stream);
-  j->workers = ALLOCATE(rt, worker, count);
+  most.strata = min_size(most.n_pick, d->p->rules.strata);
+  d->workers = ALLOCATE(rt, worker, count);
   for (size_t i = 0; i < count; i++) {
-    j->workers[i] = (worker){.block = block_problem_create(rt, j->r, &most, most_rows),
-                             .search = search_create(rt, j->r->k, &j->plan->search, &shared, &most),
-                             .target = ALLOCATE(rt, double, j->plan->landmarks),
-                             .potential = ALLOCATE(rt, double, j->plan->landmarks)};
+    d->workers[i] =
+        (worker){.workspace = d->solver->create(rt, d->solver->settings, d->p, &most, stream),
+                 .weights = ALLOCATE(rt, double, most.rows),
+                 .fixed = ALLOCATE(rt, int, min_size(d->p->n, most.rows)),
+                 .target_potential = ALLOCATE(rt, double, d->landmarks.rows.count),
+                 .residual_weights = ALLOCATE(rt, double, d->landmarks.rows.count),
+                 .seconds = ZEROS(rt, double, d->solver->stages)};
   }
 }
 
-static measure target_of(const request *r, double scale) {
-  return (measure){NULL, r->weights, r->k->x.count,
-                   r->weights ? scale : scale / (double)r->k->x.count};
-}
-
-/* Landmarks are spread along the partition's order. The lanes share the presample's own error. */
-static void start_far_field(const runtime *rt, job *j, const request *table, const int *sampled) {
-  const size_t count = min_size(j->plan->landmarks, j->r->k->x.count);
-  j->carries = ALLOCATE(rt, carry, j->lanes);
-  for (size_t lane = 0; lane < j->lanes; lane++) {
-    j->carries[lane] = (carry){ZEROS(rt, double, count), 0};
-  }
-  if (count == 0) {
-    return;
-  }
+/* Landmarks are spread evenly along the blocks. */
+static nystrom spread_landmarks(const runtime *rt, const kernel *k, const block_list *list,
+                                size_t wanted) {
+  const size_t rows = list->blocks[list->count - 1].to;
+  const size_t count = min_size(wanted, rows);
   int *const landmarks = ALLOCATE(rt, int, count);
   for (size_t i = 0; i < count; i++) {
-    landmarks[i] = j->parts.rows[(2 * i + 1) * j->r->k->x.count / (2 * count)];
+    landmarks[i] = list->rows[(2 * i + 1) * rows / (2 * count)];
   }
-  j->far = far_field_create(rt, j->r->k, landmarks, count);
-  if (sampled) {
-    const measure kept = target_of(j->r, fraction(table->n, j->lanes));
-    const measure all = target_of(table, -fraction(table->n, j->lanes));
-    add_product(rt, j->r->k, &kept, &j->far.landmarks, j->carries->potential);
-    add_product(rt, table->k, &all, &j->far.landmarks, j->carries->potential);
-    for (size_t lane = 1; lane < j->lanes; lane++) {
-      memcpy(j->carries[lane].potential, j->carries->potential, count * sizeof(double));
+  return count > 0 ? nystrom_create(rt, k, landmarks, count) : (nystrom){.factor = NULL};
+}
+
+/* The chains share n (local weights - target) equally. */
+static void start_residuals(const runtime *rt, driver *d, const double *local_weights) {
+  const size_t count = d->landmarks.rows.count;
+  const size_t rows = d->p->k->x.count;
+  double *const start = ZEROS(rt, double, count);
+  if (local_weights && count > 0) {
+    const void *const mark = rt->mark();
+    double *const difference = ALLOCATE(rt, double, rows);
+    for (size_t row = 0; row < rows; row++) {
+      difference[row] = local_weights[row] - weight_of(&d->p->target, (int)row);
     }
+    const measure error = {NULL, difference, rows, fraction(d->p->n, d->chains)};
+    add_product(rt, d->p->k, &error, &d->landmarks.rows, start);
+    rt->release(mark);
+  }
+  d->residuals = ALLOCATE(rt, residual, d->chains);
+  for (size_t chain = 0; chain < d->chains; chain++) {
+    d->residuals[chain] =
+        (residual){memcpy(ALLOCATE(rt, double, count), start, count * sizeof(double)), 0};
   }
 }
 
-void quantize(const runtime *rt, const request *r, const quantize_plan *plan, rng stream,
-              search_result *result) {
-  const double started = runtime_seconds();
-  const presample *const sample =
-      plan->sample > 0 ? presample_rows(rt, r, plan->sample, rng_child(stream, 0)) : NULL;
-  job j = {.r = sample ? &sample->asked : r, .plan = plan, .result = result};
-  j.stream = rng_child(stream, 1);
-  j.parts = partition_rows(rt, j.r, plan->block, rng_child(stream, 2));
-  j.lanes = max_size(1, min_size(plan->lanes, j.parts.count / 2));
-  const size_t workers = min_size(rt->threads, j.lanes);
-  create_workers(rt, &j, workers);
-  start_far_field(rt, &j, r, sample ? sample->rows : NULL);
-  const double prepared = runtime_seconds();
-  solve_blocks(rt, &j);
-
-  /* Threads overlap, so the stages share the elapsed time in proportion to their own. */
-  double busy = 1e-9;
-  for (size_t stage = 0; stage < plan->search.stages; stage++) {
-    result->seconds[stage] = 0;
-    for (size_t i = 0; i < workers; i++) {
-      result->failed |= j.workers[i].failed;
-      result->seconds[stage] += j.workers[i].seconds[stage];
-    }
-    busy += result->seconds[stage];
+bool solve_blocks(const runtime *rt, const subset_problem *p, const block_list *list,
+                  const driver_plan *plan, const block_solver *solver, rng stream, solution out) {
+  driver d = {.p = p,
+              .local = plan->local_weights ? (target_measure){.weights = plan->local_weights}
+                                           : p->target,
+              .list = list,
+              .solver = solver,
+              .landmarks = spread_landmarks(rt, p->k, list, plan->landmarks),
+              .stream = rng_child(stream, 1),
+              .chains = max_size(1, min_size(plan->chains, list->count / 2)),
+              .out = out};
+  const size_t workers = min_size(rt->threads, d.chains);
+  create_workers(rt, &d, workers, rng_child(stream, 3));
+  start_residuals(rt, &d, plan->local_weights);
+  run_chains(rt, &d, plan->work);
+  bool failed = false;
+  for (size_t i = 0; i < workers; i++) {
+    add_scaled(out.seconds, 1, d.workers[i].seconds, solver->stages);
+    failed |= d.workers[i].failed;
   }
-  const double elapsed = runtime_seconds() - prepared;
-  const size_t seats = j.parts.blocks[j.parts.count - 1].seat_to;
-  for (size_t stage = 0; stage < plan->search.stages; stage++) {
-    result->seconds[stage] *= elapsed / busy;
-    for (size_t i = 0; sample && i < seats; i++) {
-      result->rows[stage][i] = sample->rows[result->rows[stage][i]];
-    }
-  }
-  result->seconds[0] += prepared - started;
+  return !failed;
 }

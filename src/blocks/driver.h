@@ -1,21 +1,22 @@
-/* The engine: presample, cut into blocks, and search each block. A small table is one block. */
+/* Solves a problem block by block. Blocks solved alone leave errors that add up, so each is given
+ * the residual of those before it, and cancels what it can. */
 #ifndef MMDQUANT_DRIVER_H
 #define MMDQUANT_DRIVER_H
 
-#include "problem/problem.h"
-#include "search/search.h"
+#include "blocks/cut.h"
+#include "problem/block.h"
 
 typedef struct {
-  size_t sample;    /* rows that the presample keeps; 0 for all */
-  size_t block;     /* candidates in a block, at most */
-  size_t landmarks; /* of the far field; 0 for none */
-  size_t lanes;     /* blocks that are solved side by side */
-  double block_work;
-  search_plan search;
-} quantize_plan;
+  size_t landmarks; /* that carry the residual; 0 for none */
+  size_t chains;    /* runs of neighbouring blocks that are solved side by side */
+  double work;      /* of all blocks */
+  /* The weights that blocks match, if those are not the target's. The residual starts as the
+   * difference. */
+  const double *local_weights;
+} driver_plan;
 
-/* result->rows needs room for the seats of each stage. */
-void quantize(const runtime *rt, const request *r, const quantize_plan *plan, rng stream,
-              search_result *result);
+/* Each block's picks go to its own range of out.rows. False if a block failed. */
+bool solve_blocks(const runtime *rt, const subset_problem *p, const block_list *list,
+                  const driver_plan *plan, const block_solver *solver, rng stream, solution out);
 
 #endif

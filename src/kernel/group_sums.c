@@ -1,6 +1,16 @@
 #include "kernel/group_sums.h"
 
-#include "simd/simd.h"
+grouping grouping_of(const runtime *rt, const int *rows, size_t count, const int *group) {
+  size_t *const first = ZEROS(rt, size_t, count + 1);
+  size_t *const owner = ALLOCATE(rt, size_t, count);
+  size_t groups = 0;
+  for (size_t i = 0; i < count; i++) {
+    groups += i == 0 || !group || group[rows[i]] != group[rows[i - 1]];
+    first[groups] = i + 1;
+    owner[i] = groups - 1;
+  }
+  return (grouping){groups, rows, first, owner};
+}
 
 /* A batch is the rows of `a` between two polls, and a task is one of its groups. */
 typedef struct {

@@ -11,6 +11,9 @@ typedef struct {
   const size_t *first, *owner;
 } grouping;
 
+/* Neighbours among `rows` with the same group[row] are a group. With NULL each row is one. */
+grouping grouping_of(const runtime *rt, const int *rows, size_t count, const int *group);
+
 /* Adds the sum between group g of `a` and group h of `b` to out[h + g * b->count]. It takes half
  * the time if `a` is `b`. */
 void group_sums(const runtime *rt, const kernel *k, const grouping *a, const grouping *b,

@@ -1,7 +1,5 @@
 #include "kernel/point_gradient.h"
 
-#include "simd/simd.h"
-
 #include <math.h>
 #include <string.h>
 

@@ -1,7 +1,5 @@
 #include "kernel/products.h"
 
-#include "simd/simd.h"
-
 #include <string.h>
 
 enum { BAND = 256, F32_TERMS = 128 };

@@ -25,8 +25,8 @@ static inline double measure_weight(const measure *m, size_t i) {
 void add_product(const runtime *rt, const kernel *k, const measure *m, const panel *at,
                  double *out);
 
-/* The same for a measure on the panel's own slots, at half the cost. A rough panel takes a third of
- * that again, and errs by about 1e-8 of the kernel's size. */
+/* The same for a measure on the panel's own slots, at half the cost. Single precision takes a third
+ * of that again, and errs by about 1e-8 of the kernel's size. */
 void add_self_product(const runtime *rt, const kernel *k, const double *weights, const panel *at,
                       double *scratch, double *out);
 size_t self_product_scratch(size_t count);

@@ -5,7 +5,6 @@
 
 #include "kernel/products.h"
 #include "base/rng.h"
-#include "simd/simd.h"
 
 enum { MAX_GROUPS = 8 };
 

@@ -1,9 +1,5 @@
 #include "search/anneal.h"
 
-#include "simd/simd.h"
-
-#include <math.h>
-
 enum { NOISE_STARTS = 4096 };
 
 const float *noise_create(const runtime *rt, rng *stream) {
@@ -32,15 +28,14 @@ static bool redraw(working_set *w, size_t position, float temperature, const flo
   return moves;
 }
 
-void bathe(const runtime *rt, working_set *w, void *context) {
-  const heat_bath *const bath = context;
-  const double cooling = bath->hot > 0 ? pow(bath->cold / bath->hot, fraction(1, bath->sweeps)) : 0;
-  double temperature = bath->hot * w->spacing;
-  for (size_t sweep = 0; sweep < bath->sweeps; sweep++) {
-    temperature *= cooling;
+void anneal_working_set(const runtime *rt, working_set *w, void *context) {
+  const annealing *const plan = context;
+  for (size_t pass = 0; pass < plan->passes; pass++) {
+    const double temperature =
+        w->spacing * temperature_at(plan->cooling, fraction(pass + 1, plan->passes));
     size_t moved = 0;
     for (size_t position = 0; position < w->part.size; position++) {
-      const float *const noise = bath->noise + rng_below(bath->stream, NOISE_STARTS);
+      const float *const noise = plan->noise + rng_below(plan->stream, NOISE_STARTS);
       moved += redraw(w, position, (float)temperature, noise);
     }
     runtime_poll(rt, (double)(w->part.size * w->part.points.count) *

@@ -4,19 +4,20 @@
 #define MMDQUANT_ANNEAL_H
 
 #include "base/rng.h"
+#include "search/schedule.h"
 #include "search/working_set.h"
 
 typedef struct {
-  double hot, cold; /* at the first and the last sweep, in units of the spacing */
-  size_t sweeps;
+  schedule cooling; /* in units of the spacing */
+  size_t passes;
   const float *noise;
   rng *stream;
-} heat_bath;
+} annealing;
 
 /* Gumbel variables. Each draw reads a stretch of them that starts at a random place. */
 const float *noise_create(const runtime *rt, rng *stream);
 
-/* Solves a working set; `context` is a heat_bath. */
-void bathe(const runtime *rt, working_set *w, void *context);
+/* Solves a working set; `context` is an `annealing`. */
+void anneal_working_set(const runtime *rt, working_set *w, void *context);
 
 #endif

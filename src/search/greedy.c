@@ -1,7 +1,5 @@
 #include "search/greedy.h"
 
-#include "simd/simd.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -11,7 +9,7 @@ greedy_workspace greedy_create(const runtime *rt, const capacity *most) {
   return (greedy_workspace){.cost = ZEROS(rt, double, padded(most->candidates)),
                             .barred = ZEROS(rt, double, padded(most->candidates)),
                             .lowest = ALLOCATE(rt, double, ceil_div(most->candidates, SEGMENT)),
-                            .free_seats = ALLOCATE(rt, size_t, most->strata)};
+                            .open_picks = ALLOCATE(rt, size_t, most->strata)};
 }
 
 typedef struct {
@@ -28,9 +26,11 @@ static void step_segment(void *job, size_t segment, size_t thread) {
   const size_t from = segment * SEGMENT;
   const size_t length = min_size(SEGMENT, s->p->points.count - from);
   ALIGNED double values[SPAN];
-  for (size_t at = from; s->newest && at < from + length; at += SPAN) {
-    const size_t columns = kernel_block(s->p->k, s->newest, 1, &s->p->points, at, values);
-    add_scaled(s->work->cost + at, 1, values, columns);
+  if (s->newest) {
+    for (size_t at = from; at < from + length; at += SPAN) {
+      const size_t columns = kernel_block(s->p->k, s->newest, 1, &s->p->points, at, values);
+      add_scaled(s->work->cost + at, 1, values, columns);
+    }
   }
   const double *const terms[] = {s->work->cost + from, s->work->barred + from, zeros,
                                  s->p->embedding + from};
@@ -49,8 +49,10 @@ static size_t take_step(const runtime *rt, step *s) {
 }
 
 static void bar_if_full(const strata *layout, greedy_workspace *work, size_t stratum) {
-  for (size_t slot = layout->first[stratum];
-       work->free_seats[stratum] == 0 && slot < layout->first[stratum + 1]; slot++) {
+  if (work->open_picks[stratum] > 0) {
+    return;
+  }
+  for (size_t slot = layout->first[stratum]; slot < layout->first[stratum + 1]; slot++) {
     work->barred[slot] = BARRED;
   }
 }
@@ -58,23 +60,23 @@ static void bar_if_full(const strata *layout, greedy_workspace *work, size_t str
 bool greedy(const runtime *rt, const selection *p, greedy_workspace *work, int *slots) {
   const size_t count = p->points.count;
   for (size_t slot = 0; slot < count; slot++) {
-    work->cost[slot] = p->held[slot] + p->diagonal[slot] / 2;
+    work->cost[slot] = p->fixed_kernel_sum[slot] + p->diagonal[slot] / 2;
     work->barred[slot] = 0;
   }
-  memcpy(work->free_seats, p->layout.seats, p->layout.count * sizeof(size_t));
+  memcpy(work->open_picks, p->layout.n_pick, p->layout.count * sizeof(size_t));
   for (size_t stratum = 0; stratum < p->layout.count; stratum++) {
     bar_if_full(&p->layout, work, stratum);
   }
-  step s = {.p = p, .work = work, .size = p->n - (double)p->seats + 1};
+  step s = {.p = p, .work = work, .size = p->n - (double)p->n_pick + 1};
   size_t slot = take_step(rt, &s);
-  for (size_t taken = 0; taken < p->seats; taken++) {
+  for (size_t taken = 0; taken < p->n_pick; taken++) {
     if (slot >= count || work->barred[slot] > 0 || !(fabs(work->cost[slot]) < BARRED / 2)) {
       return false;
     }
     const size_t stratum = stratum_of(&p->layout, slot);
     slots[taken] = (int)slot;
     work->barred[slot] = BARRED;
-    work->free_seats[stratum]--;
+    work->open_picks[stratum]--;
     bar_if_full(&p->layout, work, stratum);
     s.newest = p->points.rows + slot;
     s.size++;

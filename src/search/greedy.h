@@ -6,7 +6,7 @@
 typedef struct {
   double *cost, *barred;
   double *lowest; /* the best of each segment of candidates */
-  size_t *free_seats;
+  size_t *open_picks;
 } greedy_workspace;
 
 greedy_workspace greedy_create(const runtime *rt, const capacity *most);

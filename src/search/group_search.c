@@ -1,7 +1,5 @@
 #include "search/group_search.h"
 
-#include "simd/simd.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -17,9 +15,9 @@ typedef struct {
 typedef struct {
   const group_problem *p;
   quadratic fit, balance; /* the value; half the squared distance of the strata from their quotas */
-  double *sizes, *counts;
-  double value, surplus; /* relative to the start */
-  size_t *order, held;   /* the first `held` groups of the order are taken */
+  double *sizes, *counts, *low, *high;
+  double value, surplus;  /* relative to the start */
+  size_t *order, n_taken; /* the first `n_taken` groups of the order are taken */
   double best_value, best_excess;
   int *best;
 } walk;
@@ -48,8 +46,9 @@ static quadratic centred_fit(const runtime *rt, const group_problem *p, const in
     mean[g] = simd->dot(p->gram + g * p->count, p->sizes, p->count) / squares;
   }
   add_scaled(mean, -simd->dot(mean, p->sizes, p->count) / squares / 2, p->sizes, p->count);
-  add_scaled(q.gradient, 1, p->pull, p->count);
-  add_scaled(q.gradient, -simd->dot(p->pull, p->sizes, p->count) / squares, p->sizes, p->count);
+  add_scaled(q.gradient, 1, p->linear_term, p->count);
+  add_scaled(q.gradient, -simd->dot(p->linear_term, p->sizes, p->count) / squares, p->sizes,
+             p->count);
   for (size_t g = 0; g < p->count; g++) {
     const double *const terms[] = {p->gram + g * p->count, mean, p->sizes};
     const double factors[] = {1, -p->sizes[g], -mean[g]};
@@ -87,8 +86,8 @@ static double excess(const walk *w, size_t out, size_t in) {
   double sum = 0;
   for (size_t s = 0; s < w->p->strata; s++) {
     const double count = w->counts[s] - cell(w->p, s, out) + cell(w->p, s, in);
-    const double over = count > w->p->high[s] ? count - w->p->high[s] : 0;
-    const double under = count < w->p->low[s] ? w->p->low[s] - count : 0;
+    const double over = count > w->high[s] ? count - w->high[s] : 0;
+    const double under = count < w->low[s] ? w->low[s] - count : 0;
     sum += over * over + under * under;
   }
   return sum;
@@ -105,7 +104,7 @@ static void consider(walk *w, size_t out, size_t in) {
     w->best_excess = outside;
     w->best_value = value;
     for (size_t i = 0; i < w->p->count; i++) {
-      w->best[w->order[i]] = (i < w->held && w->order[i] != out) || w->order[i] == in;
+      w->best[w->order[i]] = (i < w->n_taken && w->order[i] != out) || w->order[i] == in;
     }
   }
 }
@@ -135,9 +134,9 @@ static void exchange(walk *w, size_t from, size_t to) {
     w->counts[s] += cell(w->p, s, in) - cell(w->p, s, out);
   }
   if (out == empty) {
-    swap_places(w, to, w->held++);
+    swap_places(w, to, w->n_taken++);
   } else {
-    swap_places(w, from, in == empty ? --w->held : to);
+    swap_places(w, from, in == empty ? --w->n_taken : to);
   }
 }
 
@@ -146,14 +145,20 @@ static walk walk_create(const runtime *rt, const group_problem *p, int *taken) {
             .fit = centred_fit(rt, p, taken),
             .sizes = ZEROS(rt, double, p->count + 1),
             .counts = ZEROS(rt, double, p->strata),
+            .low = ALLOCATE(rt, double, p->strata),
+            .high = ALLOCATE(rt, double, p->strata),
             .order = ALLOCATE(rt, size_t, p->count + 1),
             .best = taken};
   memcpy(w.sizes, p->sizes, p->count * sizeof(double));
+  for (size_t s = 0; s < p->strata; s++) {
+    w.low[s] = floor(p->quota[s] + 1e-7);
+    w.high[s] = ceil(p->quota[s] - 1e-7);
+  }
   w.order[p->count] = p->count;
   for (size_t g = 0; g < p->count; g++) {
     w.order[g] = g;
     if (taken[g]) {
-      swap_places(&w, g, w.held++);
+      swap_places(&w, g, w.n_taken++);
       add_scaled(w.counts, 1, p->cells + g * p->strata, p->strata);
     }
   }
@@ -175,7 +180,7 @@ static void try_all(const runtime *rt, walk *w) {
     while (w->order[place] != group) {
       place++;
     }
-    exchange(w, place < w->held ? place : empty, place < w->held ? empty : place);
+    exchange(w, place < w->n_taken ? place : empty, place < w->n_taken ? empty : place);
     if (w->surplus == 0) {
       consider(w, empty, empty);
     }
@@ -188,18 +193,18 @@ static void try_all(const runtime *rt, walk *w) {
 typedef struct {
   double temperature, strata_weight, size_weight;
   const double *noise;
-} bath;
+} move_costs;
 
 /* Draws a successor to the group at place `from`, which may be itself. The walk may stray from the
  * right size, so it also looks at the best successor that would restore it. */
-static void redraw(walk *w, size_t from, const bath *b) {
+static void redraw(walk *w, size_t from, const move_costs *b) {
   const size_t out = w->order[from];
   const double surplus = w->surplus - w->sizes[out];
   double least = b->size_weight * w->surplus * w->surplus - b->temperature * b->noise[from];
   double least_exact = INFINITY;
   size_t drawn = from;
   size_t exact = from;
-  for (size_t to = w->held; to < w->p->count + (out != w->p->count); to++) {
+  for (size_t to = w->n_taken; to < w->p->count + (out != w->p->count); to++) {
     const size_t in = w->order[to];
     const double left = surplus + w->sizes[in];
     const double cost = change(&w->fit, out, in) + b->strata_weight * change(&w->balance, out, in);
@@ -237,13 +242,9 @@ static double typical_gap(const quadratic *q, const double *sizes) {
   return rows > 0 ? exp(logs / rows) : 1;
 }
 
-static double between(double from, double to, double share) {
-  return from * pow(to / from, share);
-}
-
 /* While the temperature falls, the price of breaking a rule rises several times from one that lets
  * unequal groups trade places to one that nothing outweighs. */
-static void anneal(const runtime *rt, walk *w, double work, rng *stream) {
+static void anneal(const runtime *rt, walk *w, double work, schedule cooling, rng *stream) {
   const size_t count = w->p->count;
   double *const noise = ALLOCATE(rt, double, count + 1 + NOISE);
   for (size_t i = 0; i < count + 1 + NOISE; i++) {
@@ -251,28 +252,29 @@ static void anneal(const runtime *rt, walk *w, double work, rng *stream) {
   }
   const double gap = typical_gap(&w->fit, w->sizes);
   const double squared_size = simd->dot(w->sizes, w->sizes, count) / (double)count;
-  const size_t sweep = w->held + ADD_EVERY;
-  const size_t sweeps = 8 + (size_t)(work / (double)(sweep * (count - w->held + 16)));
+  const size_t sweep = w->n_taken + ADD_EVERY;
+  const size_t sweeps = 8 + (size_t)(work / (double)(sweep * (count - w->n_taken + 16)));
   const size_t cycle = ceil_div(sweeps, ceil_div(sweeps, CYCLE_SWEEPS));
   for (size_t done = 0; done < sweeps; done++) {
     const double phase = 1 - fraction((sweeps - 1 - done) % cycle, cycle);
-    bath b = {.temperature = gap * between(0.3, 0.03, fraction(done + 1, sweeps))};
-    b.strata_weight = gap * between(0.3 / squared_size, 10, phase);
+    move_costs b = {.temperature = gap * temperature_at(cooling, fraction(done + 1, sweeps))};
+    b.strata_weight = gap * 0.3 / squared_size * pow(10 * squared_size / 0.3, phase);
     b.size_weight = b.strata_weight * (0.5 + 4 * pow(phase, 8));
     for (size_t step = 0; step < sweep; step++) {
       b.noise = noise + rng_below(stream, NOISE);
-      const bool adding = w->held == 0 || step % ADD_EVERY == 0;
-      redraw(w, adding ? count : rng_below(stream, w->held), &b);
+      const bool adding = w->n_taken == 0 || step % ADD_EVERY == 0;
+      redraw(w, adding ? count : rng_below(stream, w->n_taken), &b);
     }
     runtime_poll(rt, 3 * work / (double)sweeps);
   }
 }
 
-void group_search(const runtime *rt, const group_problem *p, double work, rng *stream, int *taken) {
+void group_search(const runtime *rt, const group_problem *p, double work, schedule cooling,
+                  rng *stream, int *taken) {
   walk w = walk_create(rt, p, taken);
   if (p->count <= 14 || (p->count < 31 && ldexp(16, (int)p->count) <= work)) {
     try_all(rt, &w);
   } else {
-    anneal(rt, &w, work, stream);
+    anneal(rt, &w, work, cooling, stream);
   }
 }

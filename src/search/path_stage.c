@@ -2,27 +2,29 @@
 
 #include <math.h>
 
-relaxation relaxation_create(const runtime *rt, const path_plan *plan, const features *basis,
-                             size_t candidates) {
-  relaxation r = {.plan = plan,
-                  .descent = descent_create(rt, candidates),
-                  .gram = ALLOCATE(rt, double, basis ? 0 : (candidates * candidates)),
-                  .embedding = ALLOCATE(rt, double, candidates),
-                  .weights = ALLOCATE(rt, double, candidates),
-                  .vertex = ALLOCATE(rt, double, candidates),
-                  .slope = ALLOCATE(rt, double, candidates),
-                  .slots = ALLOCATE(rt, int, candidates)};
+path_workspace path_create(const runtime *rt, const kernel *k, const path_plan *plan,
+                           size_t candidates) {
+  path_workspace r = {.plan = plan,
+                      .descent = descent_create(rt, candidates),
+                      .gram =
+                          ALLOCATE(rt, double, plan->features > 0 ? 0 : (candidates * candidates)),
+                      .embedding = ALLOCATE(rt, double, candidates),
+                      .weights = ALLOCATE(rt, double, candidates),
+                      .vertex = ALLOCATE(rt, double, candidates),
+                      .slope = ALLOCATE(rt, double, candidates),
+                      .slots = ALLOCATE(rt, int, candidates)};
   if (plan->opening < plan->steps) {
     r.newton = newton_create(rt, candidates, candidates);
   }
-  if (basis) {
-    r.noisy = stochastic_create(rt, basis, plan->features, candidates);
+  if (plan->features > 0) {
+    const features basis = features_create(rt, k, 256, false);
+    r.noisy = stochastic_create(rt, &basis, plan->features, candidates);
   }
   return r;
 }
 
 /* The subset knows the slope at its own vertex, and the rest follows from K. */
-static weight_gradient prepare_slope(working_set *w, relaxation *r) {
+static weight_gradient prepare_gradient(working_set *w, path_workspace *r) {
   const subset *const s = &w->part;
   const size_t count = s->points.count;
   for (size_t j = 0; j < count; j++) {
@@ -47,11 +49,11 @@ static weight_gradient prepare_slope(working_set *w, relaxation *r) {
   return (weight_gradient){.size = count, .embedding = r->embedding, .gram = r->gram};
 }
 
-static bool is_vertex(const double *weights, size_t count, size_t seats) {
-  return simd->dot(weights, weights, count) > (double)seats - 0.05;
+static bool is_vertex(const double *weights, size_t count, size_t n_pick) {
+  return simd->dot(weights, weights, count) > (double)n_pick - 0.05;
 }
 
-static void follow_path(const runtime *rt, const working_set *w, relaxation *r,
+static void follow_path(const runtime *rt, const working_set *w, path_workspace *r,
                         weight_gradient slope) {
   const subset *const s = &w->part;
   const path_plan *const plan = r->plan;
@@ -100,10 +102,10 @@ static void round_weights(working_set *w, const double *weights, prox_workspace 
   }
 }
 
-void relax(const runtime *rt, working_set *w, void *context) {
-  relaxation *const r = context;
+void relax_working_set(const runtime *rt, working_set *w, void *context) {
+  path_workspace *const r = context;
   subset *const s = &w->part;
-  const weight_gradient slope = prepare_slope(w, r);
+  const weight_gradient slope = prepare_gradient(w, r);
   if (!isfinite(simd->dot(r->embedding, r->embedding, s->points.count) + w->spacing)) {
     return;
   }

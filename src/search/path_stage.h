@@ -1,5 +1,5 @@
-/* The lambda path on a working set. Weights between 0 and 1 that sum to the seats have exactly the
- * subsets as their vertices, and a growing lambda1 drives them to one. */
+/* The lambda path on a working set. Weights between 0 and 1 that sum to the number of members have
+ * exactly the subsets as their vertices, and a growing lambda1 drives them to one. */
 #ifndef MMDQUANT_PATH_STAGE_H
 #define MMDQUANT_PATH_STAGE_H
 
@@ -14,7 +14,7 @@ typedef struct {
   double ratio;   /* lambda2 / lambda1; negative for a value that suits the working set */
   size_t iterations;
   double tolerance;
-  size_t features; /* 0 for Algorithm 1 */
+  size_t features; /* drawn for each gradient; 0 for exact gradients */
 } path_plan;
 
 typedef struct {
@@ -26,13 +26,13 @@ typedef struct {
   stochastic_state noisy;
   double *gram, *embedding, *weights, *vertex, *slope;
   int *slots;
-} relaxation;
+} path_workspace;
 
-/* `basis` is NULL for Algorithm 1. */
-relaxation relaxation_create(const runtime *rt, const path_plan *plan, const features *basis,
-                             size_t candidates);
+path_workspace path_create(const runtime *rt, const kernel *k, const path_plan *plan,
+                           size_t candidates);
 
-/* Solves a working set; `context` is a relaxation. It keeps the old members if they are better. */
-void relax(const runtime *rt, working_set *w, void *context);
+/* Solves a working set; `context` is a path_workspace. It keeps the old members if they are better.
+ */
+void relax_working_set(const runtime *rt, working_set *w, void *context);
 
 #endif

@@ -2,8 +2,6 @@
  * the best of those. The candidates are shuffled, so few good ones share a lane. */
 #include "search/shortlist.h"
 
-#include "simd/simd.h"
-
 enum { SEGMENTS = 16 };
 
 size_t shortlist_scratch(size_t members, size_t candidates) {

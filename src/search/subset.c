@@ -1,7 +1,5 @@
 #include "search/subset.h"
 
-#include "simd/simd.h"
-
 #include <string.h>
 
 enum { SEGMENT = 512, SWAPS_AT_ONCE = 64 };
@@ -10,7 +8,7 @@ subset subset_create(const runtime *rt, const kernel *k, const capacity *most) {
   const size_t slots = padded(most->candidates);
   return (subset){.k = k,
                   .points = panel_create(rt, k, most->candidates, F32),
-                  .members = ALLOCATE(rt, int, most->seats),
+                  .members = ALLOCATE(rt, int, most->n_pick),
                   .cost = ZEROS(rt, float, slots),
                   .diagonal = ALLOCATE(rt, float, slots),
                   .barred = ZEROS(rt, float, slots)};
@@ -25,7 +23,7 @@ void subset_reset(subset *s, const int *rows, size_t count) {
 void subset_load(subset *s, const selection *p, const double *cost, const int *slots) {
   subset_reset(s, p->points.rows, p->points.count);
   s->size = 0;
-  for (size_t i = 0; i < p->seats; i++) {
+  for (size_t i = 0; i < p->n_pick; i++) {
     s->barred[slots[i]] = BARRED_F32;
   }
   for (size_t slot = 0; slot < p->points.count; slot++) {

@@ -7,7 +7,7 @@
 
 typedef struct {
   const kernel *k;
-  panel points; /* rough */
+  panel points; /* in single precision */
   size_t size;
   int *members; /* slots */
   float *cost, *diagonal;

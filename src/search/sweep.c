@@ -5,25 +5,25 @@
 
 #include <math.h>
 
-round_workspace round_create(const runtime *rt, const kernel *k, const capacity *most,
+sweep_workspace sweep_create(const runtime *rt, const kernel *k, const capacity *most,
                              const capacity *pool) {
-  return (round_workspace){
+  return (sweep_workspace){
       .working = working_set_create(rt, k, pool),
       .slots = ALLOCATE(rt, int, pool->candidates),
-      .rows = ALLOCATE(rt, int, max_size(pool->candidates, most->seats)),
-      .lanes = ALLOCATE(rt, float, shortlist_scratch(pool->seats, most->candidates)),
-      .all = panel_create(rt, k, most->seats, F64),
-      .some = panel_create(rt, k, most->seats, F64),
-      .diagonal = ALLOCATE(rt, double, most->seats),
-      .values = ALLOCATE(rt, double, BLOCK_ROWS * most->seats),
-      .order = ALLOCATE(rt, keyed, most->seats),
-      .scratch = ALLOCATE(rt, keyed, most->seats)};
+      .rows = ALLOCATE(rt, int, max_size(pool->candidates, most->n_pick)),
+      .lanes = ALLOCATE(rt, float, shortlist_scratch(pool->n_pick, most->candidates)),
+      .all = panel_create(rt, k, most->n_pick, F64),
+      .some = panel_create(rt, k, most->n_pick, F64),
+      .diagonal = ALLOCATE(rt, double, most->n_pick),
+      .values = ALLOCATE(rt, double, BLOCK_ROWS * most->n_pick),
+      .order = ALLOCATE(rt, keyed, most->n_pick),
+      .scratch = ALLOCATE(rt, keyed, most->n_pick)};
 }
 
 typedef struct {
   subset *whole;
-  const round_plan *plan;
-  round_workspace *work;
+  const sweep_plan *plan;
+  sweep_workspace *work;
   rng *stream;
   size_t first, end; /* the stratum's slots */
 } visit;
@@ -39,7 +39,7 @@ static const int *rows_of(const visit *v, const int *slots, size_t count) {
  * is no copy of it. For the energy kernel that is the distance itself. It is a geometric mean over
  * a few members of the batch. */
 static double spacing_of(const runtime *rt, const visit *v, const batch *b) {
-  round_workspace *const work = v->work;
+  sweep_workspace *const work = v->work;
   const size_t all = work->all.count;
   const size_t count = min_size(BLOCK_ROWS, b->size);
   double own[BLOCK_ROWS];
@@ -64,7 +64,7 @@ static double spacing_of(const runtime *rt, const visit *v, const batch *b) {
 }
 
 static void solve_batch(const runtime *rt, const visit *v, size_t position, size_t size) {
-  round_workspace *const work = v->work;
+  sweep_workspace *const work = v->work;
   working_set *const w = &work->working;
   const batch b = {v->whole->members + position, size, v->first, v->end};
   const size_t count = shortlist(rt, v->whole, &b, v->plan->shortlist, work->lanes, work->slots);
@@ -80,7 +80,7 @@ static void solve_batch(const runtime *rt, const visit *v, size_t position, size
 
 /* Orders members by how much nearer they are to one random member than to another. */
 static void order_members(const runtime *rt, const visit *v, int *members, size_t count) {
-  round_workspace *const work = v->work;
+  sweep_workspace *const work = v->work;
   panel_fill(&work->some, v->whole->k, rows_of(v, members, count), count);
   rng_draw(v->stream, work->rows, count, 2);
   fill_gram(rt, v->whole->k, work->rows, 2, &work->some, work->values);
@@ -107,18 +107,18 @@ static void visit_members(const runtime *rt, const visit *v, size_t position, si
   visit_members(rt, v, position + half, count - half);
 }
 
-void run_round(const runtime *rt, subset *whole, const strata *layout, const round_plan *plan,
-               round_workspace *work, rng *stream) {
+void run_sweep(const runtime *rt, subset *whole, const strata *layout, const sweep_plan *plan,
+               sweep_workspace *work, rng *stream) {
   visit v = {whole, plan, work, stream, 0, 0};
   panel_fill(&work->all, whole->k, rows_of(&v, whole->members, whole->size), whole->size);
   kernel_diagonal(whole->k, work->rows, whole->size, &work->some, work->diagonal);
   for (size_t stratum = 0, position = 0; stratum < layout->count; stratum++) {
-    const size_t seats = layout->seats[stratum];
+    const size_t n_pick = layout->n_pick[stratum];
     v.first = layout->first[stratum];
     v.end = layout->first[stratum + 1];
-    if (seats < v.end - v.first) {
-      visit_members(rt, &v, position, seats);
+    if (n_pick < v.end - v.first) {
+      visit_members(rt, &v, position, n_pick);
     }
-    position += seats;
+    position += n_pick;
   }
 }

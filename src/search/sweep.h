@@ -1,4 +1,4 @@
-/* A round visits all members once, in batches of neighbours, and solves their working sets. */
+/* A sweep visits all members once, in batches of neighbours, and solves their working sets. */
 #ifndef MMDQUANT_SWEEP_H
 #define MMDQUANT_SWEEP_H
 
@@ -12,21 +12,21 @@ typedef struct {
   double coverage;  /* the chance that a batch is solved */
   void (*solve)(const runtime *rt, working_set *w, void *context);
   void *context;
-} round_plan;
+} sweep_plan;
 
 typedef struct {
   working_set working;
   int *slots, *rows;
   float *lanes;
-  panel all, some; /* members, exact */
+  panel all, some; /* members, in double precision */
   double *diagonal, *values;
   keyed *order, *scratch;
-} round_workspace;
+} sweep_workspace;
 
 /* `pool` is the most that a working set must hold. */
-round_workspace round_create(const runtime *rt, const kernel *k, const capacity *most,
+sweep_workspace sweep_create(const runtime *rt, const kernel *k, const capacity *most,
                              const capacity *pool);
-void run_round(const runtime *rt, subset *whole, const strata *layout, const round_plan *plan,
-               round_workspace *work, rng *stream);
+void run_sweep(const runtime *rt, subset *whole, const strata *layout, const sweep_plan *plan,
+               sweep_workspace *work, rng *stream);
 
 #endif

@@ -1,7 +1,5 @@
 #include "search/working_set.h"
 
-#include "simd/simd.h"
-
 #include <string.h>
 
 working_set working_set_create(const runtime *rt, const kernel *k, const capacity *most) {

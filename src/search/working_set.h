@@ -1,5 +1,5 @@
 /* A batch of members and a few good replacements for each: a subset so small that its Gram matrix
- * stays in cache. The members outside it are held, and live on only in its costs. */
+ * stays in cache. The members outside it are fixed, and enter only through its costs. */
 #ifndef MMDQUANT_WORKING_SET_H
 #define MMDQUANT_WORKING_SET_H
 

@@ -70,8 +70,8 @@ test_that("regions are of even size, even among copies and categories", {
   tables <- list(plane, rep(1:2, c(11000, 1000)), data.frame(a = sample(letters, 12000, TRUE)))
   for (x in tables) {
     bound <- bind_kernel(x, kernel_energy())
-    sample <- replace(bound, "values", list(bound$values[, spread_rows(12000, 2000), drop = FALSE]))
-    sizes <- tabulate(region_of(bound$values, cut_regions(sample, 4)), 4)
+    sample <- bound_rows(bound, spread_rows(12000, 2000))
+    sizes <- tabulate(region_of(bound$values, cut_regions(sample, 4, 1L)), 4)
     expect_lt(max(abs(sizes - 3000)), 400)
   }
 })

@@ -14,13 +14,9 @@ test_that("the kernel between groups is its sum over their rows", {
   data <- clustered_rows(30, c(1, 5, 90))
   bound <- bind_kernel(data$x, kernel_gaussian(1), scale = FALSE)
   layout <- group_layout(NULL, list(groups = data$groups))
-  sums <- unname(rowsum(t(rowsum(exp(-plain_distances(data$x)^2 / 2), data$groups)), data$groups))
-  offset <- kernel_gram(bound, 1L)[1] - 1
-  sums <- sums + offset * tcrossprod(layout$sizes)
-  expect_equal(group_gram(bound, group_members(layout, 1:30)), sums)
-  expect_equal(
-    group_gram(bound, group_members(layout, 9:3), group_members(layout, 5:20)), sums[5:20, 9:3]
-  )
+  gram <- exp(-plain_distances(data$x)^2 / 2)
+  sums <- .Call(C_group_gram, bound, group_rows(layout, 9:3), data$groups, 5:300, context())
+  expect_equal(sums, c(t(rowsum(gram, data$groups)[9:3, 5:300])))
 })
 
 test_that("the size is as near n as any sum of groups", {

@@ -1,0 +1,51 @@
+# A problem for the engine: n rows of a bound kernel that match a target and keep the constraints.
+
+new_problem <- function(bound, n, target = row_target(), constraints = new_constraints(n)) {
+  list(bound = bound, n = n, target = target, constraints = constraints)
+}
+
+# Weights on the rows, or NULL for equal ones. It is an environment, so that problems which share a
+# target compute its embedding once.
+row_target <- function(weights = NULL) list2env(list(weights = weights, on_rows = TRUE))
+
+# Any distribution, known by its mean `embedding` at every row and its squared norm E k(Y, Y').
+# `single_draw` is the expected squared MMD of one draw. The rows are then never cut into blocks.
+embedded_target <- function(embedding, norm2, single_draw = NULL) {
+  list2env(list(embedding = embedding, norm2 = norm2, single_draw = single_draw, on_rows = FALSE))
+}
+
+embed_target <- function(target, bound) {
+  if (is.null(target$embedding)) {
+    embedding <- mean_embedding(bound, weights = target$weights)
+    target$norm2 <- weighted_mean(embedding, target$weights)
+    target$embedding <- embedding
+  }
+  target
+}
+
+# `n_pick` rows from each stratum, which with the `fixed` rows make n. `stratum` has a number for
+# each row, or 0 if it may not be picked; NULL puts all rows in one, and allows no fixed row.
+# `groups` is as select-groups.R describes, and takes the place of the others.
+new_constraints <- function(n_pick, stratum = NULL, fixed = integer(), groups = NULL) {
+  list(
+    n_pick = as.integer(n_pick), stratum = as_rows(stratum), fixed = as.integer(fixed),
+    groups = groups
+  )
+}
+
+# With equal weights, the rows left out match the whole exactly as well as the rows taken do, up to
+# a factor. So the smaller of the two is searched for.
+is_invertible <- function(problem) {
+  constraints <- problem$constraints
+  all(
+    2 * problem$n > problem$bound$rows, problem$target$on_rows, is.null(problem$target$weights),
+    is.null(constraints$groups), length(constraints$fixed) == 0L
+  ) && min(constraints$stratum, 1L) == 1L
+}
+
+invert_problem <- function(problem) {
+  stratum <- problem$constraints$stratum
+  n_pick <- problem$constraints$n_pick
+  n_pick <- (if (is.null(stratum)) problem$bound$rows else tabulate(stratum, length(n_pick))) - n_pick
+  new_problem(problem$bound, sum(n_pick), problem$target, new_constraints(n_pick, stratum))
+}

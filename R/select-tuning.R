@@ -1,0 +1,54 @@
+# The constants of the plan. Each says what it trades, and the script in inst/benchmarks that judges
+# it. Work is in nanoseconds of a nominal processor, at effort 1.
+#
+# A pair `by_depth` has a value for the plane and one for seven dimensions or more, with a geometric
+# scale in between: blocks lose little in the plane, and much in many dimensions.
+tuning <- list(
+  by_depth = rbind(
+    # Work for any table. More lowers E on small tables, where nobody waits long (subsets.R).
+    least_work = c(0.045e9, 0.3e9),
+    # Further work for each row kept and each pick. More pays for larger blocks (large.R).
+    row_work = c(250, 4000),
+    pick_work = c(1000, 45000),
+    # Up to this work the target is embedded in double precision and the MMD is exact (subsets.R).
+    exact_work = c(0.11e9, 0.3e9),
+    # Candidates for each pick. In many dimensions fewer cuts are worth more than more (large.R).
+    candidates = c(48, 24),
+    # The fewest picks in a block: the error at its border against time (scaling.R).
+    block_picks = c(16, 128),
+    # Landmarks that carry the residual: error that adds up over blocks against time (large.R).
+    landmarks = c(48, 256)
+  ),
+  # Relative to one kernel value in double precision: a value in single precision, and greedy's
+  # step for one member and candidate (throughput.R).
+  single_precision = 0.42,
+  greedy_step = 1.4,
+  # Single-precision values for each member and candidate in a sweep: one to list replacements, and
+  # the rest after moves (stages.R).
+  scan = 2.5,
+  # Blocks are this much larger under rules, which neighbours must make up for (splits.R).
+  stretch = 2,
+  # A chain of blocks cannot be interrupted within one, so larger blocks share their threads
+  # instead. More chains use more threads, and pass less of the residual on (scaling.R).
+  chain_block_work = 5e7,
+  most_chains = 16,
+  # The share of the work that follows greedy: of the least work, and of a large table's (stages.R).
+  search_share = c(0.45, 0.25),
+  # The path's share of that, its working sets, and its range of lambda1 in units of the members'
+  # spacing. A longer path earns nothing once annealing follows (stages.R).
+  path = list(share = 0.15, batch = 8, shortlist = 3, lambda1 = c(0.3, 2)),
+  # A full working set of the annealing. Its Gram matrix must stay in cache (stages.R).
+  working_set = c(batch = 48, shortlist = 23, passes = 30),
+  # First temperatures in units of the spacing, and the factor by which they fall. Hotter explores
+  # more, and needs more sweeps to settle (subsets.R).
+  hot = c(rough = 0.06, smooth = 0.15),
+  cooling = 9,
+  # Groups (splits.R). Up to `whole` of them are one block, and more are cut into blocks of `block`,
+  # from a presample of `candidates` for each group wanted, and at least `least`. Blocks of over
+  # `exact_rows` rows get their kernel from the larger number of landmarks, in linear time. A block
+  # weighs base_work + row_work * rows exchanges, or pair_work for each pair of groups if less.
+  groups = list(
+    whole = 512, block = 256, candidates = 48, least = 4096, exact_rows = 6000,
+    landmarks = c(64, 256), base_work = 4e5, row_work = 1200, pair_work = 400, hot = 0.3, cold = 0.03
+  )
+)

@@ -1,0 +1,185 @@
+/* Entry points of the engine: cut a problem into blocks, and solve them. R/select-problem.R says
+ * what a problem is. */
+#include "blocks/driver.h"
+#include "blocks/presample.h"
+#include "kernel/group_sums.h"
+#include "r_convert.h"
+#include "search/group_solver.h"
+#include "search/row_solver.h"
+
+static constraint_set as_constraints(const runtime *rt, SEXP constraints, size_t rows) {
+  SEXP stratum = field(constraints, "stratum");
+  SEXP n_pick = field(constraints, "n_pick");
+  constraint_set rules = {NULL, (size_t)XLENGTH(n_pick), INTEGER_RO(n_pick)};
+  if (Rf_isNull(stratum)) {
+    return rules;
+  }
+  const int *const from_one = INTEGER_RO(stratum);
+  const int *const fixed = as_rows(rt, field(constraints, "fixed"), rows);
+  int *const roles = ALLOCATE(rt, int, rows);
+  for (size_t row = 0; row < rows; row++) {
+    roles[row] = from_one[row] > 0 ? from_one[row] - 1 : INELIGIBLE;
+  }
+  for (R_xlen_t i = 0; i < Rf_xlength(field(constraints, "fixed")); i++) {
+    roles[fixed[i]] = FIXED;
+  }
+  rules.roles = roles;
+  return rules;
+}
+
+static subset_problem as_problem(runtime *rt, SEXP problem) {
+  kernel *const k = ALLOCATE(rt, kernel, 1);
+  *k = as_kernel(rt, field(problem, "bound"));
+  SEXP target = field(problem, "target");
+  const size_t rows = k->x.count;
+  return (subset_problem){k,
+                          {as_doubles(field(target, "weights"), rows), fraction(1, rows),
+                           as_doubles(field(target, "embedding"), rows)},
+                          as_constraints(rt, field(problem, "constraints"), rows),
+                          count_field(problem, "n")};
+}
+
+/* Returns the `rows` and the strata of the `picks`, block by block, and how many of each every
+ * block has. After a presample, `weights` is the sample's own target. */
+static SEXP cut_rows(SEXP problem, SEXP plan, SEXP seed, SEXP context) {
+  runtime rt = as_runtime(context);
+  subset_problem p = as_problem(&rt, problem);
+  const char *names[] = {"rows", "picks", "sizes", "n_pick", "weights", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  measure among = {.count = p.k->x.count};
+  if (count_field(plan, "sample") > 0) {
+    double *const weights = REAL(SET_VECTOR_ELT(out, 4, new_zeros(among.count)));
+    among = presample(&rt, &p, count_field(plan, "sample"), rng_child(as_stream(seed), 0), weights);
+    p.target = (target_measure){p.target.weights || p.rules.roles ? weights : NULL,
+                                fraction(1, among.count), NULL};
+  }
+  const block_list list =
+      cut_blocks(&rt, &p, &among, count_field(plan, "block"), rng_child(as_stream(seed), 2));
+  SET_VECTOR_ELT(out, 0, new_row_numbers(list.rows, among.count));
+  SET_VECTOR_ELT(out, 1, new_row_numbers(list.picks, list.blocks[list.count - 1].pick_to));
+  int *const sizes = INTEGER(SET_VECTOR_ELT(out, 2, Rf_allocVector(INTSXP, (R_xlen_t)list.count)));
+  int *const n_pick = INTEGER(SET_VECTOR_ELT(out, 3, Rf_allocVector(INTSXP, (R_xlen_t)list.count)));
+  for (size_t i = 0; i < list.count; i++) {
+    sizes[i] = (int)(list.blocks[i].to - list.blocks[i].from);
+    n_pick[i] = (int)(list.blocks[i].pick_to - list.blocks[i].pick_from);
+  }
+  UNPROTECT(1);
+  return out;
+}
+
+static block_list as_blocks(const runtime *rt, const subset_problem *p, SEXP blocks) {
+  const size_t count = (size_t)XLENGTH(field(blocks, "sizes"));
+  const int *const sizes = INTEGER_RO(field(blocks, "sizes"));
+  const int *const n_pick = INTEGER_RO(field(blocks, "n_pick"));
+  const block_list list = {as_rows(rt, field(blocks, "rows"), p->k->x.count),
+                           as_rows(rt, field(blocks, "picks"), p->rules.strata),
+                           ALLOCATE(rt, block_range, count), count};
+  block_range b = {0, 0, 0, 0, 0};
+  for (size_t i = 0; i < count; i++) {
+    b = (block_range){b.to, b.to + (size_t)sizes[i], b.pick_to, b.pick_to + (size_t)n_pick[i], 0};
+    for (size_t j = b.from; j < b.to; j++) {
+      b.candidates += role_of(p, list.rows[j]) >= 0;
+    }
+    list.blocks[i] = b;
+  }
+  return list;
+}
+
+static schedule as_schedule(SEXP stage) {
+  return (schedule){number_field(stage, "hot"), number_field(stage, "cold")};
+}
+
+static const path_plan *as_path_plan(const runtime *rt, SEXP path) {
+  if (Rf_isNull(path)) {
+    return NULL;
+  }
+  const size_t steps = (size_t)Rf_xlength(field(path, "lambda1"));
+  path_plan *const plan = ALLOCATE(rt, path_plan, 1);
+  *plan = (path_plan){.lambda1 = as_doubles(field(path, "lambda1"), steps),
+                      .steps = steps,
+                      .opening = count_field(path, "opening"),
+                      .relative = count_field(path, "relative") > 0,
+                      .ratio = number_field(path, "ratio"),
+                      .iterations = count_field(path, "iterations"),
+                      .tolerance = number_field(path, "tolerance"),
+                      .features = count_field(path, "features")};
+  return plan;
+}
+
+static block_solver as_row_solver(const runtime *rt, SEXP stages) {
+  const size_t count = (size_t)Rf_xlength(stages);
+  stage_plan *const each = ALLOCATE(rt, stage_plan, count);
+  for (size_t i = 0; i < count; i++) {
+    SEXP stage = VECTOR_ELT(stages, (R_xlen_t)i);
+    each[i] = (stage_plan){.path = as_path_plan(rt, field(stage, "path")),
+                           .sweeps = count_field(stage, "sweeps"),
+                           .batch = count_field(stage, "batch"),
+                           .shortlist = count_field(stage, "shortlist"),
+                           .coverage = number_field(stage, "coverage"),
+                           .passes = count_field(stage, "passes"),
+                           .cooling = as_schedule(stage)};
+  }
+  search_plan *const plan = ALLOCATE(rt, search_plan, 1);
+  *plan = (search_plan){each, count};
+  return row_solver(plan);
+}
+
+static block_solver as_group_solver(const runtime *rt, SEXP groups) {
+  const size_t count = (size_t)XLENGTH(field(groups, "quota"));
+  group_plan *const plan = ALLOCATE(rt, group_plan, 1);
+  *plan = (group_plan){.group = INTEGER_RO(field(groups, "group")),
+                       .taken = LOGICAL_RO(field(groups, "taken")),
+                       .stratum = as_rows(rt, field(groups, "stratum"), count),
+                       .strata = count,
+                       .quota = as_doubles(field(groups, "quota"), count),
+                       .counts = as_doubles(field(groups, "counts"), count),
+                       .exact_rows = count_field(groups, "exact_rows"),
+                       .base_work = number_field(groups, "base_work"),
+                       .row_work = number_field(groups, "row_work"),
+                       .pair_work = number_field(groups, "pair_work"),
+                       .cooling = as_schedule(groups)};
+  return group_solver(plan);
+}
+
+/* Returns the `rows` picked after each stage, a column a stage, and the `seconds` that all threads
+ * spent in each; or NULL if the search failed. */
+static SEXP solve_rows(SEXP problem, SEXP blocks, SEXP plan, SEXP seed, SEXP context) {
+  runtime rt = as_runtime(context);
+  const subset_problem p = as_problem(&rt, problem);
+  const block_list list = as_blocks(&rt, &p, blocks);
+  const block_solver solver = Rf_isNull(field(plan, "groups"))
+                                  ? as_row_solver(&rt, field(plan, "stages"))
+                                  : as_group_solver(&rt, field(plan, "groups"));
+  const driver_plan driving = {count_field(plan, "landmarks"), count_field(plan, "chains"),
+                               number_field(plan, "work"),
+                               as_doubles(field(blocks, "weights"), p.k->x.count)};
+  const size_t picks = list.blocks[list.count - 1].pick_to;
+  const char *names[] = {"rows", "seconds", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  const solution found = {
+      INTEGER(SET_VECTOR_ELT(out, 0, Rf_allocMatrix(INTSXP, (int)picks, (int)solver.stages))),
+      picks, REAL(SET_VECTOR_ELT(out, 1, new_zeros(solver.stages)))};
+  const bool solved = solve_blocks(&rt, &p, &list, &driving, &solver, as_stream(seed), found);
+  for (size_t i = 0; solved && i < picks * solver.stages; i++) {
+    found.rows[i]++;
+  }
+  UNPROTECT(1);
+  return solved ? out : R_NilValue;
+}
+
+/* The kernel's sum between each row of `down` and each `group` of the rows `across`, which come
+ * group by group. */
+static SEXP group_gram(SEXP bound, SEXP across, SEXP group, SEXP down, SEXP context) {
+  runtime rt = as_runtime(context);
+  const kernel k = as_kernel(&rt, bound);
+  const grouping a =
+      grouping_of(&rt, as_rows(&rt, across, k.x.count), (size_t)XLENGTH(across), INTEGER_RO(group));
+  const grouping b = grouping_of(&rt, as_rows(&rt, down, k.x.count), (size_t)XLENGTH(down), NULL);
+  SEXP out = PROTECT(new_zeros(a.count * b.count));
+  group_sums(&rt, &k, &a, &b, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+const R_CallMethodDef engine_calls[] = {CALL_ENTRY(cut_rows, 4), CALL_ENTRY(solve_rows, 5),
+                                        CALL_ENTRY(group_gram, 5), CALL_END};
