@@ -61,22 +61,22 @@ mmd_design <- function(n, target, kernel = NULL, ..., fixed = NULL, effort = 1, 
   target <- check_target(target)
   usual <- if (fills_cube(target)) kernel_discrepancy() else kernel_energy()
   kernel <- check_target_kernel(kernel %||% usual)
-  job <- list(
+  spec <- list(
     n = n, kernel = kernel, effort = check_effort(effort), scale = check_flag(scale, "scale"),
     control = check_control(control), target = with_names(target)
   )
-  job$fixed <- check_fixed_runs(fixed, job$target, n)
-  job$seats <- n - NROW(job$fixed)
-  local_context(job$control, "Designing")
-  domain <- draw_target(job$target, 2048L, least = 64L, patience = 2^23, random = FALSE)
-  found <- if (job$seats == 0L) {
+  spec$fixed <- check_fixed_runs(fixed, spec$target, n)
+  spec$n_new <- n - NROW(spec$fixed)
+  local_context(spec$control, "Designing")
+  domain <- draw_target(spec$target, 2048L, least = 64L, patience = 2^23, random = FALSE)
+  found <- if (spec$n_new == 0L) {
     list(kernel = kernel)
   } else if (!is.null(kernel$factors) && fills_cube(target)) {
-    latin_design(job)
+    latin_design(spec)
   } else {
-    selected_design(job)
+    selected_design(spec)
   }
-  new_design(stack_runs(list(job$fixed, found$runs)), found$kernel, domain)
+  new_design(stack_runs(list(spec$fixed, found$runs)), found$kernel, domain)
 }
 
 max_runs <- 5000L
@@ -117,15 +117,11 @@ check_fixed_runs <- function(fixed, target, n) {
 
 # The engine's picks among the rows of a bound kernel, whose first rows are the fixed runs. They are
 # counted from the first row that is not fixed.
-pick_runs <- function(job, bound, embedding, energy, method) {
-  held <- job$n - job$seats
-  target <- embedded_target(embedding, energy, mean(kernel_diagonal(bound)) - energy)
-  constraints <- new_constraints(job$seats, rep(1L, bound$rows), seq_len(held))
-  problem <- new_problem(bound, job$n, target, constraints)
-  rows <- run_engine(problem, method, job$effort, job$control, scored = FALSE)$indices
-  rows[rows > held] - held
-}
-
-prefix_order <- function(job, bound, embedding, energy) {
-  pick_runs(job, bound, embedding, energy, "greedy")
+pick_runs <- function(spec, bound, embedded, norm2, method) {
+  n_fixed <- spec$n - spec$n_new
+  target <- embedded_target(embedded, norm2, mean(kernel_diagonal(bound)) - norm2)
+  constraints <- new_constraints(spec$n_new, rep(1L, bound$rows), seq_len(n_fixed))
+  problem <- new_problem(bound, spec$n, target, constraints)
+  rows <- run_engine(problem, method, spec$effort, spec$control, scored = FALSE)$indices
+  rows[rows > n_fixed] - n_fixed
 }

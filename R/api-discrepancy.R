@@ -35,10 +35,10 @@ discrepancy <- function(x, type = "centered", squared = FALSE) {
   squared <- check_flag(squared, "squared")
   check_factor_count(NCOL(x), "x")
   bound <- bind_product(cube_coordinates(x, "x"), kernel)
-  law <- cube_law(kernel$factors, nrow(bound$values))
+  embedding <- cube_embedding(kernel$factors, nrow(bound$values))
   local_context(mmd_control(), "Computing the discrepancy")
   expect_work(self_product_work(bound))
-  as_mmd(law_score(bound, law), bound, squared)
+  as_mmd(closed_form_score(bound, embedding), bound, squared)
 }
 
 discrepancy_factors <- list(

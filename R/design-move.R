@@ -1,24 +1,27 @@
 # Moving runs downhill.
 
 # Gradient steps with momentum on the rows `new` of a bound kernel. The step grows while the MMD
-# falls, and halves, with the momentum lost, when it does not. `walls` has `lower` and `upper`
+# falls, and halves, with the momentum lost, when it does not. `bounds` has `lower` and `upper`
 # bounds, and may have `movable`, a flag for each coordinate, and `allows(points, runs)`, a flag for
-# each column. Returns the `bound` and its `score`, the squared MMD less the law's energy.
-move_downhill <- function(bound, new, law, walls, steps) {
+# each column. Returns the `bound`, the target's embedding at its rows as `embedded`, and its
+# `score`, the squared MMD less the target's squared norm.
+move_downhill <- function(bound, new, embedding, bounds, steps) {
   assess <- function(values) {
-    own <- sample_law(with_values(bound, values))$embed(values, TRUE)
-    pull <- law$embed(values, steps > 0)
-    slope <- if (steps > 0) matrix(own$gradient - pull$gradient, nrow(values))[, new, drop = FALSE]
-    list(values = values, score = mean(own$value - 2 * pull$value), gradient = slope)
+    own <- sample_embedding(with_values(bound, values))$at(values)
+    target <- embedding$at(values, steps > 0)
+    list(
+      values = values, embedded = target$value, score = mean(own$value - 2 * target$value),
+      gradient = if (steps > 0) matrix(own$gradient - target$gradient, nrow(values))[, new]
+    )
   }
   now <- assess(bound$values)
-  movable <- walls$movable %||% rep(TRUE, nrow(now$values))
+  movable <- bounds$movable %||% rep(TRUE, nrow(now$values))
   scales <- if (steps > 0) outer(movable, spacing(bound)[new])
   rate <- 0.05 * max(scales, 0) / max(abs(scales * now$gradient), 1e-300)
   velocity <- failures <- 0
   for (step in seq_len(steps)) {
     from <- now$values[, new, drop = FALSE]
-    to <- keep_inside(from, from + 0.9 * velocity - rate * scales * now$gradient, walls)
+    to <- keep_inside(from, from + 0.9 * velocity - rate * scales * now$gradient, bounds)
     values <- now$values
     values[, new] <- to
     tried <- assess(values)
@@ -27,12 +30,12 @@ move_downhill <- function(bound, new, law, walls, steps) {
     rate <- rate * if (better) 1.1 else 0.5
     failures <- if (better) 0 else failures + 1
     now <- if (better) tried else now
-    count_work(law$work * ncol(values))
+    count_work(embedding$work * ncol(values))
     if (failures == 12) {
       break
     }
   }
-  list(bound = with_values(bound, now$values), score = now$score)
+  list(bound = with_values(bound, now$values), embedded = now$embedded, score = now$score)
 }
 
 # The MMD curves in inverse proportion to the distance between neighbours, which so scales steps.
@@ -56,9 +59,9 @@ nearest_distances <- function(bound, rows, at = rows) {
 # Allowed points near `to`, given the allowed points `from`. A constraint has no gradient, so a
 # blocked run tries random places in the ball that has its step as a diameter. All of them are
 # nearer to its goal than it is, and it takes the nearest one that is allowed.
-keep_inside <- function(from, to, walls, tries = 16L, rounds = 3L) {
-  to <- clamp(to, walls$lower, walls$upper)
-  blocked <- if (!is.null(walls$allows)) which(!walls$allows(to, seq_len(ncol(to))))
+keep_inside <- function(from, to, bounds, tries = 16L, rounds = 3L) {
+  to <- clamp(to, bounds$lower, bounds$upper)
+  blocked <- if (!is.null(bounds$allows)) which(!bounds$allows(to, seq_len(ncol(to))))
   if (length(blocked) == 0L) {
     return(to)
   }
@@ -67,13 +70,13 @@ keep_inside <- function(from, to, walls, tries = 16L, rounds = 3L) {
   owner <- rep(seq_along(blocked), tries + 1L)
   for (round in seq_len(rounds)) {
     step <- (goal - best)[, owner, drop = FALSE]
-    noise <- walls$movable * matrix(stats::rnorm(length(step)), nrow(step))
+    noise <- bounds$movable * matrix(stats::rnorm(length(step)), nrow(step))
     noise <- noise * rep(sqrt(colSums(step^2) / colSums(noise^2)), each = nrow(step))
-    reach <- rep(c(0, 0.6^((seq_len(tries) - 1L) %/% 4L)), each = length(goal))
-    places <- best[, owner, drop = FALSE] + reach * (step + noise) / 2
-    places <- clamp(places, walls$lower, walls$upper)
+    shrink <- rep(c(0, 0.6^((seq_len(tries) - 1L) %/% 4L)), each = length(goal))
+    places <- best[, owner, drop = FALSE] + shrink * (step + noise) / 2
+    places <- clamp(places, bounds$lower, bounds$upper)
     miss <- colSums((places - goal[, owner, drop = FALSE])^2)
-    miss[!walls$allows(places, blocked[owner]) & seq_along(owner) > length(blocked)] <- Inf
+    miss[!bounds$allows(places, blocked[owner]) & seq_along(owner) > length(blocked)] <- Inf
     nearest <- max.col(-matrix(miss, length(blocked)), "first")
     best <- places[, seq_along(blocked) + (nearest - 1L) * length(blocked), drop = FALSE]
   }

@@ -1,44 +1,46 @@
 # Designs on any target: select among points of it, then move them downhill.
 
-selected_design <- function(job) {
-  plan <- selection_plan(job)
+selected_design <- function(spec) {
+  plan <- selection_plan(spec)
   sample <- draw_target(
-    job$target, plan$rows,
-    least = min(plan$rows, max(1024, 8 * job$n)), patience = plan$patience
+    spec$target, plan$rows,
+    least = min(plan$rows, max(1024, 8 * spec$n)), patience = plan$patience
   )
-  setup <- bind_target(job$target, job$kernel, job$fixed, sample, job$scale, "fixed")
+  setup <- bind_target(spec$target, spec$kernel, spec$fixed, sample, spec$scale, "fixed")
   setup <- c(setup, embed_sample(setup))
-  movable <- movable_axes(job$target, sample, setup)
-  found <- if (any(movable)) {
-    select_and_move(job, plan, sample, setup, movable)
+  movable <- movable_axes(spec$target, sample, setup)
+  if (any(movable)) {
+    runs <- select_and_move(spec, plan, sample, setup, movable)
   } else {
-    select_only(job, sample, setup)
+    rows <- pick_among(spec, setup, seq_len(nrow(sample)), "prox")
+    runs <- take_runs(sample, rows[pick_among(spec, setup, rows, "greedy")])
   }
-  list(runs = found, kernel = setup$bound$kernel)
+  list(runs = runs, kernel = setup$bound$kernel)
 }
 
-selection_plan <- function(job) {
-  more <- sqrt(job$effort + 0.06)
-  candidates <- max(2048, 16 * job$n)
-  rows <- if (has_closed_form(job$target, job$kernel)) {
+selection_plan <- function(spec) {
+  more <- sqrt(spec$effort + 0.06)
+  candidates <- max(2048, 16 * spec$n)
+  rows <- if (has_closed_form(spec$target, spec$kernel)) {
     candidates
   } else {
-    sample_size(job$target, job$kernel, max(15000, 240 * job$n) * more, job$effort)
+    sample_size(spec$target, spec$kernel, max(15000, 240 * spec$n) * more, spec$effort)
   }
   list(
-    rows = max(rows, job$n * if (job$kernel$name == "function") 2 else 16), candidates = candidates,
-    patience = 2^26 * more, work = 8e8 * (job$effort + 0.05), steps = 150 * more
+    rows = max(rows, spec$n * if (spec$kernel$name == "function") 2 else 16),
+    candidates = candidates, patience = 2^26 * more, work = 8e8 * (spec$effort + 0.05), steps = 150 * more
   )
 }
 
-# The target's `embedding` at every row, and its `energy`.
+# The target's embedding at every row, as `embedded`, and its `norm2`.
 embed_sample <- function(setup) {
-  if (!is.null(setup$law)) {
-    return(list(embedding = setup$law$embed(setup$bound$values)$value, energy = setup$law$energy))
+  exact <- setup$closed_form
+  if (!is.null(exact)) {
+    return(list(embedded = exact$at(setup$bound$values)$value, norm2 = exact$norm2))
   }
   weights <- rep(c(0, 1 / length(setup$sample_rows)), lengths(setup[c("run_rows", "sample_rows")]))
   target <- embed_target(row_target(weights), setup$bound)
-  list(embedding = target$embedding, energy = target$norm2)
+  list(embedded = target$embedding, norm2 = target$norm2)
 }
 
 # A coordinate may move if it is a continuous factor, and the domain is known beyond the sample.
@@ -56,53 +58,37 @@ continuous_factors <- function(target, sample) {
   }, NA, USE.NAMES = FALSE)
 }
 
-# The fixed runs and some rows of the sample, as a bound kernel with their `embedding`.
-sample_part <- function(setup, rows) {
+# The engine's picks among some `rows` of the sample, given the fixed runs.
+pick_among <- function(spec, setup, rows, method) {
   rows <- c(setup$run_rows, setup$sample_rows[rows])
-  bound <- setup$bound
-  bound <- if (is.null(bound$values)) {
-    bound_rows(bound, rows)
-  } else {
-    with_values(bound, bound$values[, rows, drop = FALSE])
-  }
-  list(bound = bound, embedding = setup$embedding[rows])
+  pick_runs(spec, bound_rows(setup$bound, rows), setup$embedded[rows], setup$norm2, method)
 }
 
-select_only <- function(job, sample, setup) {
-  rows <- pick_runs(job, setup$bound, setup$embedding, setup$energy, "prox")
-  picked <- sample_part(setup, rows)
-  take_runs(sample, rows[prefix_order(job, picked$bound, picked$embedding, setup$energy)])
-}
-
-select_and_move <- function(job, plan, sample, setup, movable) {
-  points <- setup$bound$values[, setup$sample_rows, drop = FALSE]
-  law <- setup$law %||% sample_law(with_values(setup$bound, points))
-  ranges <- factor_ranges(job$target, sample, setup$axes$column, movable)
-  walls <- lapply(ranges, function(ends) (ends - setup$axes$centre) / setup$axes$spread)
-  walls$movable <- movable
-  pool <- sample_part(setup, seq_len(min(plan$candidates, nrow(sample))))
-  new <- length(setup$run_rows) + seq_len(job$seats)
-  pair <- sample_law(pool$bound)$work / pool$bound$rows
-  step_work <- job$n * (law$work + job$n * pair) + 3e5
+select_and_move <- function(spec, plan, sample, setup, movable) {
+  embedding <- setup$closed_form %||% sample_embedding(bound_part(setup$bound, setup$sample_rows))
+  ranges <- factor_ranges(spec$target, sample, setup$axes$column, movable)
+  bounds <- lapply(ranges, function(ends) (ends - setup$axes$centre) / setup$axes$spread)
+  bounds$movable <- movable
+  new <- length(setup$run_rows) + seq_len(spec$n_new)
+  step_work <- spec$n * (embedding$work + spec$n * gradient_work(setup$bound)) + 3e5
   steps <- ceiling(clamp(plan$work / step_work, plan$steps / 5, plan$steps))
-  starts <- max(1, floor(plan$work / (steps * step_work + 2e6 * job$n)))
-  job$effort <- min(job$effort, 1)
+  starts <- max(1, floor(plan$work / (steps * step_work + 2e6 * spec$n)))
+  spec$effort <- min(spec$effort, 1)
   best <- best_of(starts, function() {
-    rows <- pick_runs(job, pool$bound, pool$embedding, setup$energy, "prox")
+    rows <- pick_among(spec, setup, seq_len(min(plan$candidates, nrow(sample))), "prox")
     start <- take_runs(sample, rows)
     decode <- function(values, runs = seq_along(rows)) {
       place_runs(take_runs(start, runs), values, setup$axes, movable, ranges)
     }
-    if (!is.null(job$target$constraint)) {
-      walls$allows <- function(values, runs) is_allowed(job$target, decode(values, runs))
+    if (!is.null(spec$target$constraint)) {
+      bounds$allows <- function(values, runs) is_allowed(spec$target, decode(values, runs))
     }
-    picked <- sample_part(setup, rows)$bound
-    moved <- move_downhill(picked, new, law, walls, steps)
+    picked <- bound_part(setup$bound, c(setup$run_rows, setup$sample_rows[rows]))
+    moved <- move_downhill(picked, new, embedding, bounds, steps)
     c(moved, list(start = start, runs = decode(moved$bound$values[, new, drop = FALSE])))
   })
-  runs <- settle_runs(best$runs, best$start, job$target, sample, setup$axes$column[movable])
-  embedding <- law$embed(best$bound$values)$value
-  take_runs(runs, prefix_order(job, best$bound, embedding, setup$energy))
+  runs <- settle_runs(best$runs, best$start, spec$target, sample, setup$axes$column[movable])
+  take_runs(runs, pick_runs(spec, best$bound, best$embedded, setup$norm2, "greedy"))
 }
 
 # The `lower` and `upper` end of each coordinate, in the user's units.

@@ -21,8 +21,8 @@ target_mmd <- function(input, target, kernel, target_weights, scale, squared, ex
   if (closed && (exact %||% TRUE)) {
     sample <- draw_target(target, 1000L, random = FALSE)
     setup <- bind_target(target, kernel, runs, sample, scale, "x")
-    bound <- with_values(setup$bound, setup$bound$values[, setup$run_rows, drop = FALSE])
-    return(as_mmd(law_score(bound, setup$law, weights), bound, squared))
+    bound <- bound_part(setup$bound, setup$run_rows)
+    return(as_mmd(closed_form_score(bound, setup$closed_form, weights), bound, squared))
   }
   size <- sample_size(target, kernel, 2^15) / sample_parts
   parts <- lapply(seq_len(sample_parts), function(part) {
@@ -38,16 +38,13 @@ target_mmd <- function(input, target, kernel, target_weights, scale, squared, ex
 # Each pair of different parts gives an unbiased estimate. Their mean has a jackknife error.
 parts_score <- function(bound, measure, part_rows) {
   count <- length(part_rows)
-  towards <- function(rows) {
-    weighted_mean(mean_embedding(bound, rows, NULL, measure$rows), measure$weights)
-  }
-  own <- mean_embedding(bound, measure$rows, measure$weights)
-  cross <- vapply(part_rows, towards, 0)
+  product <- function(a, b, weights = NULL) mean(mean_embedding(bound, a, weights, b))
+  own <- weighted_mean(mean_embedding(bound, measure$rows, measure$weights), measure$weights)
+  cross <- vapply(part_rows, product, 0, a = measure$rows, weights = measure$weights)
   pairs <- utils::combn(count, 2L)
-  estimates <- vapply(seq_len(ncol(pairs)), function(i) {
-    rows <- part_rows[pairs[, i]]
-    mean(mean_embedding(bound, rows[[1]], NULL, rows[[2]])) - sum(cross[pairs[, i]])
-  }, 0) + weighted_mean(own, measure$weights)
+  estimates <- apply(pairs, 2L, function(pair) {
+    own - sum(cross[pair]) + product(part_rows[[pair[1]]], part_rows[[pair[2]]])
+  })
   without <- vapply(seq_len(count), function(part) mean(estimates[colSums(pairs == part) == 0]), 0)
   list(squared = max(mean(estimates), 0), se = stats::sd(without) * (count - 1) / sqrt(count))
 }

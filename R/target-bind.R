@@ -19,8 +19,8 @@ has_closed_form <- function(target, kernel) {
 }
 
 # The rows of the `bound` are the `runs`, which may be NULL, and then the `sample` of the target.
-# Where a coordinate is (x - centre) / spread of a column, `axes` says so. The `law` is NULL unless
-# it has a closed form.
+# Where a coordinate is (x - centre) / spread of a column, `axes` says so. `closed_form` is the
+# target's embedding, where it has one.
 bind_target <- function(target, kernel, runs, sample, scale, arg) {
   setup <- if (kernel$name == "function") {
     rows <- stack_runs(list(runs, sample))
@@ -41,14 +41,14 @@ sample_rows <- function(runs, sample) NROW(runs) + seq_len(nrow(sample))
 bandwidth_rows <- function(runs, sample) utils::head(sample_rows(runs, sample), 1000L)
 
 bind_cube <- function(target, kernel, runs, sample, arg) {
-  held <- if (!is.null(runs)) to_unit(runs, target, arg)
-  values <- cbind(held, to_unit(sample, target, "draw(m)"))
+  run_places <- if (!is.null(runs)) to_unit(runs, target, arg)
+  values <- cbind(run_places, to_unit(sample, target, "draw(m)"))
   dims <- nrow(values)
   lower <- target$lower %||% numeric(dims)
   list(
     bound = bind_product(values, kernel),
     axes = list(column = seq_len(dims), centre = lower, spread = (target$upper %||% 1) - lower),
-    law = if (fills_cube(target)) cube_law(kernel$factors, dims)
+    closed_form = if (fills_cube(target)) cube_embedding(kernel$factors, dims)
   )
 }
 
@@ -73,8 +73,8 @@ bind_shape <- function(target, kernel, runs, sample, scale, arg) {
   } else {
     box_shape(widths / axes$spread)
   }
-  law <- if (has_closed_form(target, kernel)) shape_law(shape, bound)
-  list(bound = bound, axes = axes, law = law)
+  closed_form <- if (has_closed_form(target, kernel)) shape_embedding(shape, bound)
+  list(bound = bound, axes = axes, closed_form = closed_form)
 }
 
 bind_sample <- function(kernel, runs, sample, scale, arg) {

@@ -10,32 +10,31 @@ enum { POINTS_PER_POLL = 256 };
 
 typedef struct {
   const kernel *k;
-  panel rows;
-  const double *columns; /* coordinate d of the rows starts at d * stride */
-  size_t stride;
-  const double *ones;
+  const double *tiles; /* the rows, packed TILE side by side */
+  const double *spans; /* the same, SPAN side by side */
+  double ones[SPAN];
   const double *points;
   size_t count;
   double *values, *gradients;
-} slope_job;
+} gradient_batch;
 
-static void add_radial(const slope_job *job, const double *point, size_t from, size_t width,
+static void add_radial(const gradient_batch *batch, const double *point, size_t from, size_t width,
                        const double *values, double *gradient) {
-  const kernel *const k = job->k;
+  const kernel *const k = batch->k;
   const formula f = kernel_formula(k);
-  double slopes[SPAN];
+  double derivatives[SPAN];
   if (k->family == KERNEL_ENERGY) {
-    memcpy(slopes, values, sizeof slopes);
+    memcpy(derivatives, values, sizeof derivatives);
   } else {
     formula distance = f;
     distance.family = KERNEL_ENERGY;
-    simd->block(&distance, &point, 1, 1, job->rows.f64 + from * k->x.dims, SPAN, slopes);
+    simd->block(&distance, &point, 1, 1, batch->tiles + from * k->x.dims, SPAN, derivatives);
   }
-  simd->radial_derivative(&f, values, slopes);
-  const double total = simd->dot(slopes, job->ones, width);
+  simd->radial_derivative(&f, values, derivatives);
+  const double total = simd->dot(derivatives, batch->ones, width);
   for (size_t d = 0; d < numeric_dims(&k->x); d++) {
-    gradient[d] +=
-        point[d] * total - simd->dot(slopes, job->columns + d * job->stride + from, width);
+    gradient[d] += point[d] * total -
+                   simd->dot(derivatives, batch->spans + from * batch->k->x.dims + d * SPAN, width);
   }
 }
 
@@ -44,7 +43,7 @@ static inline double sign(double x) {
 }
 
 /* The derivative of the factor that simd/product.h describes, over the factor itself. */
-static void relative_slopes(const double *p, double x, const double *restrict y,
+static void log_derivatives(const double *p, double x, const double *restrict y,
                             double *restrict factors) {
   const double level = p[1] * sign(x - 0.5) + p[2];
   const double kink = p[3];
@@ -56,77 +55,74 @@ static void relative_slopes(const double *p, double x, const double *restrict y,
   }
 }
 
-static void add_factors(const slope_job *job, const double *point, size_t from, size_t width,
+static void add_factors(const gradient_batch *batch, const double *point, size_t from, size_t width,
                         const double *values, double *gradient) {
-  formula line = kernel_formula(job->k);
+  formula line = kernel_formula(batch->k);
   line.dims = 1;
-  double slopes[SPAN];
-  for (size_t d = 0; d < job->k->x.dims; d++) {
+  double derivatives[SPAN];
+  for (size_t d = 0; d < batch->k->x.dims; d++) {
     const double *const x = point + d;
-    const double *const column = job->columns + d * job->stride + from;
-    simd->block(&line, &x, 1, 1, column, SPAN, slopes);
-    relative_slopes(line.parameters, *x, column, slopes);
-    gradient[d] += simd->dot(slopes, values, width);
+    const double *const column = batch->spans + from * batch->k->x.dims + d * SPAN;
+    simd->block(&line, &x, 1, 1, column, SPAN, derivatives);
+    log_derivatives(line.parameters, *x, column, derivatives);
+    gradient[d] += simd->dot(derivatives, values, width);
   }
 }
 
-static void slope_task(void *shared, size_t group, size_t thread) {
+static void gradient_task(void *shared, size_t group, size_t thread) {
   (void)thread;
-  const slope_job *const job = shared;
-  const kernel *const k = job->k;
+  const gradient_batch *const batch = shared;
+  const kernel *const k = batch->k;
   const size_t first = group * BLOCK_ROWS;
-  const size_t height = min_size(BLOCK_ROWS, job->count - first);
+  const size_t height = min_size(BLOCK_ROWS, batch->count - first);
   const double *points[BLOCK_ROWS];
   for (size_t i = 0; i < height; i++) {
-    points[i] = job->points + (first + i) * k->x.dims;
+    points[i] = batch->points + (first + i) * k->x.dims;
   }
   const formula f = kernel_formula(k);
   double block[BLOCK_ROWS * SPAN];
   for (size_t from = 0; from < k->x.count; from += SPAN) {
     const size_t width = min_size(SPAN, k->x.count - from);
-    simd->block(&f, points, 1, height, job->rows.f64 + from * k->x.dims, SPAN, block);
+    simd->block(&f, points, 1, height, batch->tiles + from * k->x.dims, SPAN, block);
     for (size_t i = 0; i < height; i++) {
       const double *const values = block + i * SPAN;
-      double *const gradient = job->gradients + (first + i) * k->x.dims;
-      job->values[first + i] += simd->dot(values, job->ones, width);
-      (kernel_is_radial(k) ? add_radial : add_factors)(job, points[i], from, width, values,
+      double *const gradient = batch->gradients + (first + i) * k->x.dims;
+      batch->values[first + i] += simd->dot(values, batch->ones, width);
+      (kernel_is_radial(k) ? add_radial : add_factors)(batch, points[i], from, width, values,
                                                        gradient);
     }
   }
 }
 
-void embedding_gradient(const runtime *rt, const kernel *k, const double *points, size_t count,
-                        double *values, double *gradients) {
-  /* Loops of one fixed length are the ones that compilers vectorise, so the last row is repeated to
-   * fill a span. */
-  const size_t stride = ceil_div(k->x.count, SPAN) * SPAN;
-  int *const rows = ALLOCATE(rt, int, stride);
-  double *const columns = ALLOCATE(rt, double, stride * k->x.dims);
-  double *const ones = ALLOCATE(rt, double, SPAN);
-  for (size_t j = 0; j < stride; j++) {
-    rows[j] = (int)min_size(j, k->x.count - 1);
-    ones[j % SPAN] = 1;
-    for (size_t d = 0; d < k->x.dims; d++) {
-      columns[d * stride + j] = kernel_point(k, rows[j])[d];
+/* Compilers vectorise loops of one fixed length, so the last row is repeated to fill a span. */
+size_t packed_length(const kernel *k) {
+  return 2 * ceil_div(k->x.count, SPAN) * SPAN * k->x.dims;
+}
+
+void pack_for_gradient(const kernel *k, double *packed) {
+  const size_t dims = k->x.dims;
+  double *const spans = packed + packed_length(k) / 2;
+  for (size_t j = 0; j < ceil_div(k->x.count, SPAN) * SPAN; j++) {
+    const double *const point = kernel_point(k, (int)min_size(j, k->x.count - 1));
+    for (size_t d = 0; d < dims; d++) {
+      packed[(j / TILE * dims + d) * TILE + j % TILE] = point[d];
+      spans[(j / SPAN * dims + d) * SPAN + j % SPAN] = point[d];
     }
   }
-  slope_job job = {.k = k,
-                   .rows = panel_of(rt, k, rows, stride),
-                   .columns = columns,
-                   .stride = stride,
-                   .ones = ones};
+}
+
+void embedding_gradient(const runtime *rt, const kernel *k, const double *packed,
+                        const double *points, size_t count, double *values, double *gradients) {
+  gradient_batch batch = {.k = k, .tiles = packed, .spans = packed + packed_length(k) / 2};
+  for (size_t j = 0; j < SPAN; j++) {
+    batch.ones[j] = 1;
+  }
   for (size_t first = 0; first < count; first += POINTS_PER_POLL) {
-    job.count = min_size(POINTS_PER_POLL, count - first);
-    job.points = points + first * k->x.dims;
-    job.values = values + first;
-    job.gradients = gradients + first * k->x.dims;
-    const double work = 3 * (double)(job.count * stride) * kernel_work(k);
-    parallel_for(rt, ceil_div(job.count, BLOCK_ROWS), work, slope_task, &job);
-  }
-  for (size_t i = 0; i < count; i++) {
-    values[i] /= (double)k->x.count;
-    for (size_t d = 0; d < k->x.dims; d++) {
-      gradients[i * k->x.dims + d] /= (double)k->x.count;
-    }
+    batch.count = min_size(POINTS_PER_POLL, count - first);
+    batch.points = points + first * k->x.dims;
+    batch.values = values + first;
+    batch.gradients = gradients + first * k->x.dims;
+    const double work = 3 * (double)(batch.count * max_size(k->x.count, SPAN)) * kernel_work(k);
+    parallel_for(rt, ceil_div(batch.count, BLOCK_ROWS), work, gradient_task, &batch);
   }
 }

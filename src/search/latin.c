@@ -5,17 +5,19 @@
 #include <float.h>
 #include <math.h>
 
+enum { SWAPS_PER_POLL = 256 };
+
 /* The score is runs^2 times the squared MMD. While one column is open it is, up to a constant,
- *   sum_ij rest_ij factor_ij - 2 runs sum_i rest_pull_i pull_i,
- * where `factor` and `pull` are the column's share of the Gram matrix and of the embedding. Between
- * visits, `rest` and `rest_pull` hold the products over all columns. */
+ *   sum_ij rest_ij factor_ij - 2 runs sum_i rest_mean_i mean_i,
+ * where `factor` and `mean` are the column's share of the Gram matrix and of the embedding. Between
+ * columns, `rest` and `rest_mean` hold the products over all columns. */
 typedef struct {
   size_t runs, stride;
-  double *columns, *pulls; /* column c starts at c * stride */
-  double *rest, *rest_pull;
+  double *columns, *means; /* column c starts at c * stride */
+  double *rest, *rest_mean;
   double **factor;
   double *own; /* row sums of rest * factor */
-  double *values, *pull;
+  double *values, *mean;
   double score;
 } latin;
 
@@ -29,7 +31,7 @@ static void load_column(latin *s, const kernel *k, size_t column) {
   formula line = kernel_formula(k);
   line.dims = 1;
   s->values = s->columns + column * s->stride;
-  s->pull = s->pulls + column * s->stride;
+  s->mean = s->means + column * s->stride;
   for (size_t i = 0; i < s->runs; i++) {
     const double *const value = s->values + i;
     simd->block(&line, &value, 1, 1, s->values, whole_tiles(s->runs), s->factor[i]);
@@ -43,7 +45,7 @@ static void divide_out(latin *s) {
     for (size_t j = 0; j < s->runs; j++) {
       rest[j] /= s->factor[i][j] + DBL_MIN;
     }
-    s->rest_pull[i] /= s->pull[i] + DBL_MIN;
+    s->rest_mean[i] /= s->mean[i] + DBL_MIN;
     s->own[i] = simd->dot(rest, s->factor[i], s->runs);
   }
 }
@@ -54,7 +56,7 @@ static void multiply_in(latin *s) {
     for (size_t j = 0; j < s->runs; j++) {
       rest[j] *= s->factor[i][j];
     }
-    s->rest_pull[i] *= s->pull[i];
+    s->rest_mean[i] *= s->mean[i];
   }
 }
 
@@ -66,21 +68,21 @@ static latin latin_create(const runtime *rt, const latin_problem *p) {
   latin s = {.runs = runs,
              .stride = stride,
              .columns = ZEROS(rt, double, (dims * stride)),
-             .pulls = ZEROS(rt, double, (dims * stride)),
+             .means = ZEROS(rt, double, (dims * stride)),
              .rest = ALLOCATE(rt, double, (runs * stride)),
-             .rest_pull = ALLOCATE(rt, double, runs),
+             .rest_mean = ALLOCATE(rt, double, runs),
              .factor = ALLOCATE(rt, double *, runs),
              .own = ALLOCATE(rt, double, runs)};
   double *const factors = ALLOCATE(rt, double, (runs * stride));
   for (size_t i = 0; i < runs; i++) {
     s.factor[i] = factors + i * stride;
-    s.rest_pull[i] = 1;
+    s.rest_mean[i] = 1;
     for (size_t j = 0; j < runs; j++) {
       s.rest[i * stride + j] = 1;
     }
     for (size_t c = 0; c < dims; c++) {
       s.columns[c * stride + i] = p->k->x.values[i * dims + c];
-      s.pulls[c * stride + i] = p->embedding[i * dims + c];
+      s.means[c * stride + i] = p->embedding[i * dims + c];
     }
   }
   for (size_t c = 0; c < dims; c++) {
@@ -89,7 +91,7 @@ static latin latin_create(const runtime *rt, const latin_problem *p) {
     runtime_poll(rt, (double)(runs * runs));
   }
   for (size_t i = 0; i < runs; i++) {
-    double row = (double)runs * (p->energy - 2 * s.rest_pull[i]);
+    double row = (double)runs * (p->target_norm2 - 2 * s.rest_mean[i]);
     for (size_t j = 0; j < runs; j++) {
       row += s.rest[i * stride + j];
     }
@@ -106,8 +108,8 @@ static double swap_change(const latin *s, size_t a, size_t b) {
   const double all =
       simd->dot(ra, fb, s->runs) + simd->dot(rb, fa, s->runs) - s->own[a] - s->own[b];
   const double pair = (ra[a] - rb[a]) * (fb[a] - fa[a]) + (ra[b] - rb[b]) * (fb[b] - fa[b]);
-  const double pull = (s->rest_pull[a] - s->rest_pull[b]) * (s->pull[b] - s->pull[a]);
-  return 2 * (all - pair - (double)s->runs * pull) + (ra[a] - rb[b]) * (fb[b] - fa[a]);
+  const double linear = (s->rest_mean[a] - s->rest_mean[b]) * (s->mean[b] - s->mean[a]);
+  return 2 * (all - pair - (double)s->runs * linear) + (ra[a] - rb[b]) * (fb[b] - fa[a]);
 }
 
 static void make_swap(latin *s, size_t a, size_t b) {
@@ -124,23 +126,28 @@ static void make_swap(latin *s, size_t a, size_t b) {
   s->own[a] = simd->dot(ra, s->factor[a], s->runs);
   s->own[b] = simd->dot(rb, s->factor[b], s->runs);
   swap(s->values, a, b);
-  swap(s->pull, a, b);
+  swap(s->mean, a, b);
 }
 
 /* Swaps between close ranks are the likeliest to help, so each scale of distance is tried about as
  * often as any other. */
-static void visit(latin *s, const latin_problem *p, double temperature, rng *stream, int *holders) {
+static void anneal_column(const runtime *rt, latin *s, const latin_problem *p, double temperature,
+                          rng *stream, int *by_rank) {
   size_t scales = 1;
   while ((size_t)4 << scales < p->movable) {
     scales++;
   }
   for (size_t tried = 0; tried < p->swaps; tried++) {
-    const size_t reach = ceil_div(p->movable / 2, (size_t)1 << rng_below(stream, scales));
+    if (tried % SWAPS_PER_POLL == 0) {
+      runtime_poll(rt,
+                   0.25 * (double)(min_size(SWAPS_PER_POLL, p->swaps - tried) * (100 + s->runs)));
+    }
+    const size_t furthest = ceil_div(p->movable / 2, (size_t)1 << rng_below(stream, scales));
     const size_t from = rng_below(stream, p->movable);
-    const size_t ahead = from + 1 + rng_below(stream, reach);
+    const size_t ahead = from + 1 + rng_below(stream, furthest);
     const size_t to = ahead < p->movable ? ahead : ahead - p->movable;
-    const size_t a = (size_t)holders[from];
-    const size_t b = (size_t)holders[to];
+    const size_t a = (size_t)by_rank[from];
+    const size_t b = (size_t)by_rank[to];
     if (s->values[a] == s->values[b]) {
       continue;
     }
@@ -149,24 +156,25 @@ static void visit(latin *s, const latin_problem *p, double temperature, rng *str
         (change < 10 * temperature && change < -temperature * log(rng_uniform(stream)))) {
       make_swap(s, a, b);
       s->score += change;
-      holders[from] = (int)b;
-      holders[to] = (int)a;
+      by_rank[from] = (int)b;
+      by_rank[to] = (int)a;
     }
   }
 }
 
-void latin_anneal(const runtime *rt, const latin_problem *p, rng *stream, int *holders) {
+void latin_anneal(const runtime *rt, const latin_problem *p, rng *stream, int *by_rank) {
   latin s = latin_create(rt, p);
   const size_t dims = p->k->x.dims;
   for (size_t round = 0; round < p->rounds; round++) {
     const bool last = round + 1 + p->rounds / 50 >= p->rounds;
-    const double heat = last ? 0 : p->hot * pow(p->cold / p->hot, fraction(round, p->rounds));
+    const double relative = last ? 0 : p->hot * pow(p->cold / p->hot, fraction(round, p->rounds));
     for (size_t c = 0; c < dims; c++) {
       load_column(&s, p->k, c);
       divide_out(&s);
-      visit(&s, p, heat * s.score / (double)(s.runs * dims), stream, holders + c * p->movable);
+      anneal_column(rt, &s, p, relative * s.score / (double)(s.runs * dims), stream,
+                    by_rank + c * p->movable);
       multiply_in(&s);
-      runtime_poll(rt, 0.25 * (double)(p->swaps * (100 + s.runs) + 8 * s.runs * s.runs));
+      runtime_poll(rt, 2 * (double)(s.runs * s.runs));
     }
   }
 }

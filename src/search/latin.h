@@ -9,15 +9,15 @@
 typedef struct {
   const kernel *k;         /* its rows are the runs */
   const double *embedding; /* the target's factor for each coordinate, laid out as the points */
-  double energy;           /* the mean of the embedding under the target */
+  double target_norm2;     /* the mean of the embedding under the target */
   size_t movable;          /* how many runs may give up their values */
-  size_t rounds;           /* visits to each column */
-  size_t swaps;            /* proposals in each visit */
+  size_t rounds;           /* passes over the columns */
+  size_t swaps;            /* proposals for each column in a pass */
   double hot, cold;        /* temperatures, relative to one coordinate's share of the squared MMD */
 } latin_problem;
 
-/* holders[r + c * movable] is the run that has the r-th smallest movable value of column c, on
+/* by_rank[r + c * movable] is the run that has the r-th smallest movable value of column c, on
  * entry and on return. */
-void latin_anneal(const runtime *rt, const latin_problem *p, rng *stream, int *holders);
+void latin_anneal(const runtime *rt, const latin_problem *p, rng *stream, int *by_rank);
 
 #endif

@@ -210,3 +210,14 @@ test_that("bad requests are refused", {
   expect_refusal(mmd_design(5, square, fixed = sum), "`fixed`")
   expect_refusal(mmd_design(5, cross_target(), fixed = cbind(20, 20)), "Row 1 does not: a = 20")
 })
+
+test_that("a large Latin design polls for an interrupt within each column, not just after it", {
+  local_context(mmd_control(progress = FALSE), "Designing")
+  polls <- 0
+  the$context$progress <- function(work) polls <<- polls + 1
+  kernel <- kernel_discrepancy()
+  places <- rbind(ppoints(300), ppoints(300))
+  plan <- list(rounds = 1, swaps = 2e5, hot = 0.1, cold = 0.01)
+  pair_columns(places[, 0], places, kernel, cube_embedding(kernel$factors, 2), plan)
+  expect_gt(polls, 10)
+})

@@ -107,12 +107,12 @@ test_that("marginals map to the cube by their distribution functions", {
   expect_close(mmd(runs, target, kernel_discrepancy())^2, plain_discrepancy(unit), 1e-7)
 })
 
-expect_slopes <- function(law, points) {
+expect_gradients <- function(embedding, points) {
   differences <- t(vapply(seq_len(nrow(points)), function(d) {
     shift <- 1e-5 * (seq_len(nrow(points)) == d)
-    (law$embed(points + shift)$value - law$embed(points - shift)$value) / 2e-5
+    (embedding$at(points + shift)$value - embedding$at(points - shift)$value) / 2e-5
   }, points[1, ]))
-  expect_close(law$embed(points, TRUE)$gradient, differences, 1e-5, floor = 1e-2)
+  expect_close(embedding$at(points, TRUE)$gradient, differences, 1e-5, floor = 1e-2)
 }
 
 test_that("a sample's embedding and gradient match plain R and finite differences", {
@@ -128,9 +128,9 @@ test_that("a sample's embedding and gradient match plain R and finite difference
         bound <- bind_product(t(rows), kernel)
         gram <- plain_product_gram(t(points), rows, kernel$type)
       }
-      law <- sample_law(bound)
-      expect_close(law$embed(points)$value, rowMeans(gram))
-      expect_slopes(law, points)
+      embedding <- sample_embedding(bound)
+      expect_close(embedding$at(points)$value, rowMeans(gram))
+      expect_gradients(embedding, points)
     }
   })
 })
@@ -138,11 +138,11 @@ test_that("a sample's embedding and gradient match plain R and finite difference
 test_that("closed forms' gradients match finite differences", {
   points <- with_seed(5, matrix(runif(3 * 7), 3))
   for (factors in discrepancy_factors) {
-    expect_slopes(cube_law(factors, 3), points)
+    expect_gradients(cube_embedding(factors, 3), points)
   }
   for (kernel in list(kernel_energy(), kernel_gaussian(0.7))) {
     bound <- bind_radial(list(values = points, mismatch = numeric(), unit = 1), kernel)
-    expect_slopes(shape_law(box_shape(c(1, 3, 1e-4)), bound), points)
-    expect_slopes(shape_law(normal_shape(diag(3) + 0.5), bound), points)
+    expect_gradients(shape_embedding(box_shape(c(1, 3, 1e-4)), bound), points)
+    expect_gradients(shape_embedding(normal_shape(diag(3) + 0.5), bound), points)
   }
 })
