@@ -12,18 +12,19 @@ assigned_names <- function(files) {
   sapply(names, function(name) function(...) NULL, simplify = FALSE)
 }
 
-lint_folder <- function(folder) {
+lint_folder <- function(folder, files) {
   attach(assigned_names(shared[[folder]]), name = "shared", warn.conflicts = FALSE)
   on.exit(detach("shared"))
   if (folder == "tests") {
     library(testthat)
     on.exit(detach("package:testthat"), add = TRUE)
   }
-  files <- list.files(folder, "[.](R|Rmd)$", recursive = TRUE, full.names = TRUE)
   do.call(rbind, lapply(files, function(file) as.data.frame(lintr::lint(file))))
 }
 
-lints <- do.call(rbind, lapply(c("R", "tests", "inst", "vignettes", "tools", ".ci"), lint_folder))
+sources <- list.files(".", "[.](R|Rmd)$", recursive = TRUE, all.files = TRUE)
+folders <- split(sources, sub("/.*", "", sources))
+lints <- do.call(rbind, Map(lint_folder, names(folders), folders))
 files <- sub(paste0(getwd(), "/"), "", lints$filename, fixed = TRUE)
 writeLines(sprintf("%s:%d: %s", files, lints$line_number, lints$message))
 quit(status = nrow(lints) > 0L)

@@ -5,6 +5,7 @@ source .ci/common.sh
 install_with 'CFLAGS = -O0'
 status=0
 find . -name '*.[ch]' -print0 | xargs -0 clang-format --dry-run --Werror || status=1
-shellcheck --shell=bash --severity=warning --external-sources .ci/run .ci/*.sh .ci/steps/*.sh || status=1
+find . -name '*.sh' -print0 |
+  xargs -0 shellcheck --shell=bash --severity=warning --external-sources .ci/run || status=1
 Rscript .ci/lint.R || status=1
 exit $status
