@@ -49,6 +49,7 @@ tuning <- list(
   # weighs base_work + row_work * rows exchanges, or pair_work for each pair of groups if less.
   groups = list(
     whole = 512, block = 256, candidates = 48, least = 4096, exact_rows = 6000,
-    landmarks = c(64, 256), base_work = 4e5, row_work = 1200, pair_work = 400, hot = 0.3, cold = 0.03
+    landmarks = c(128, 384), base_work = 4e5, row_work = 1200, pair_work = 400,
+    hot = 0.3, cold = 0.03
   )
 )
