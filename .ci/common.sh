@@ -8,6 +8,11 @@ export LANG=C.UTF-8 TZ=UTC OPENBLAS_NUM_THREADS=1
 # A developer's own start-up files could name a library, which would override those set here.
 export R_ENVIRON_USER=/dev/null R_PROFILE_USER=/dev/null
 
+# The tests of threads fail, instead of skipping, if no second thread runs.
+if [ "$(nproc)" -gt 1 ]; then
+  export MMDQUANT_EXPECT_THREADS=true
+fi
+
 # Moves to a copy of the files that git tracks or would track.
 enter_copy() {
   mkdir "$scratch/mmdquant"
@@ -30,6 +35,16 @@ install_with() {
   quietly env R_MAKEVARS_USER="$scratch/Makevars" MAKEFLAGS=-j2 \
     R CMD INSTALL -l "$R_LIBS" --no-docs --no-test-load .
   shared_object="$scratch/library/mmdquant/libs/mmdquant.so"
+}
+
+# Installs a copy with the sanitizers. R itself has none, so their runtime must be preloaded.
+install_sanitized() {
+  local sanitize='-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
+  install_with "CFLAGS = -g1 -O1 -fno-omit-frame-pointer $sanitize" "LDFLAGS = $sanitize"
+  ldd "$shared_object" | grep libasan
+  # R frees nothing at exit, and some suggested packages throw C++ exceptions.
+  export ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1
+  sanitizer_runtime="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)"
 }
 
 # Runs the tests on the installed package, after any R code given.

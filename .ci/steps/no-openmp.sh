@@ -2,4 +2,4 @@
 source .ci/common.sh
 install_with 'SHLIB_OPENMP_CFLAGS ='
 [ "$(nm -D "$shared_object" | grep -ci 'omp_')" -eq 0 ]
-test_installed
+MMDQUANT_EXPECT_THREADS=false test_installed
