@@ -118,6 +118,20 @@ test_that("expert settings are used", {
     q <- mmd_quantize(faithful, 10, method = method, control = settings)
     expect_close(q$mmd, mmd(q$points, faithful))
   }
+  # The path stage's own result shows each setting. Later stages could end at the same rows.
+  path_mmd <- function(method, ...) {
+    vapply(c(20, 30, 40), function(n) {
+      q <- with_seed(1, mmd_quantize(quakes, n, method = method, control = mmd_control(...)))
+      q$stages$mmd[q$stages$stage == "path"]
+    }, 0)
+  }
+  usual <- path_mmd("prox")
+  expect_identical(path_mmd("prox"), usual)
+  for (setting in list(c(lambda1 = 0.1), c(ratio = 1), c(max_iter = 1), c(tol = 1000))) {
+    changed <- do.call(path_mmd, c("prox", as.list(setting)))
+    expect_false(identical(changed, usual), label = names(setting))
+  }
+  expect_false(identical(path_mmd("stochastic", features = 9), path_mmd("stochastic")))
   without_path <- mmd_quantize(faithful, 10, control = mmd_control(lambda1 = numeric(0)))
   expect_false("path" %in% without_path$stages$stage)
 })

@@ -45,9 +45,25 @@ fault_of <- function(f, arguments) {
   )
 }
 
+# Laying out a message takes a hundred times longer than refusing a value. So each message is laid
+# out only once. The `sweep` step of CI lays out every one.
+local_quick_errors <- function(frame = parent.frame()) {
+  full <- abort
+  seen <- character()
+  quick <- function(message, kind = "input", .envir = parent.frame()) {
+    if (all(message %in% seen)) stop(errorCondition("", class = "mmdquant_error"))
+    seen <<- union(seen, message)
+    full(message, kind, .envir)
+  }
+  utils::assignInNamespace("abort", quick, "mmdquant")
+  withr::defer(utils::assignInNamespace("abort", full, "mmdquant"), frame)
+}
+
 test_that("any argument of any function gives a result or a classed error", {
   skip_on_cran()
   skip_if_not_installed("rsample")
+  skip_if_not_installed("withr")
+  if (Sys.getenv("MMDQUANT_EVERY_MESSAGE") != "true") local_quick_errors()
   set.seed(1)
   good <- good_arguments()
   for (name in sort(getNamespaceExports("mmdquant"))) {
@@ -56,7 +72,7 @@ test_that("any argument of any function gives a result or a classed error", {
     expect_gt(length(suppressMessages(do.call(f, arguments))), 0)
     faults <- character()
     for (arg in setdiff(c(names(formals(f)), names(arguments)), "...")) {
-      for (value in sample(hostile_values, 10)) {
+      for (value in hostile_values) {
         fault <- fault_of(f, replace(arguments, arg, list(value)))
         faults <- c(faults, sprintf("%s(%s = %s): %s", name, arg, deparse1(value), fault))
       }

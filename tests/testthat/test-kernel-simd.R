@@ -67,14 +67,16 @@ test_that("the half-cost product holds on a table large enough for tall bands", 
 })
 
 test_that("every instruction set gives the same estimate, and a subset as good", {
+  skip_if(length(.Call(C_instruction_sets, NULL)) == 1L, "this processor has one instruction set")
   x <- with_seed(1, random_rows(300, 3))
   for (kernel in radial_kernels(1)[c("energy", "gaussian", "steep_imq", "matern_3")]) {
-    estimate <- function() with_seed(2, mmd(x[1:20, ], x, kernel, exact = FALSE))
-    expected <- estimate()
-    greedy <- mmd_quantize(x, 20, kernel, method = "greedy")$mmd
+    estimates <- subsets <- numeric()
     on_each_instruction_set(function(set) {
-      expect_close(estimate(), expected, label = set)
-      expect_lt(mmd_quantize(x, 20, kernel)$mmd, greedy, label = set)
+      estimates[set] <<- with_seed(2, mmd(x[1:20, ], x, kernel, exact = FALSE))
+      subsets[set] <<- with_seed(3, mean(replicate(4, mmd_quantize(x, 20, kernel)$mmd)))
     })
+    expect_close(estimates, rep(estimates[["portable"]], length(estimates)))
+    expect_lt(max(subsets), 1.02 * min(subsets))
+    expect_lt(max(subsets), 0.95 * mmd_quantize(x, 20, kernel, method = "greedy")$mmd)
   }
 })

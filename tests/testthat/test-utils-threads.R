@@ -3,28 +3,52 @@ picks <- function(threads, x, n, ...) {
   q[c("indices", "mmd", "mmd_se", "equivalent_n")]
 }
 
+# Nanoseconds that each thread of this process has run, on Linux.
+thread_times <- function() {
+  files <- Sys.glob("/proc/self/task/*/schedstat")
+  stats::setNames(vapply(files, function(file) scan(file, quiet = TRUE)[1], 0), dirname(files))
+}
+
+# The value of `code`, if a second thread took part in it. Otherwise a comparison with one thread
+# would show nothing, so the test is skipped, or fails where CI expects threads.
+on_two_threads <- function(code) {
+  for (attempt in 1:5) {
+    before <- thread_times()
+    value <- eval.parent(substitute(code))
+    spent <- thread_times()
+    spent[names(before)] <- spent[names(before)] - before
+    if (isTRUE(sort(spent, decreasing = TRUE)[2] > 0.05 * max(spent, 0))) {
+      return(value)
+    }
+  }
+  if (Sys.getenv("MMDQUANT_EXPECT_THREADS") == "true") stop("No second thread ran.")
+  skip("no second thread was seen to run")
+}
+
 test_that("one and two threads give the same bits", {
   set.seed(1)
   x <- random_rows(2500, 4)
   weights <- rexp(2500)
   for (method in c("prox", "stochastic", "greedy")) {
     run <- function(threads) picks(threads, x, 30, method = method, weights = weights, effort = 0.1)
-    expect_identical(run(2), run(1))
+    expect_identical(on_two_threads(run(2)), run(1))
   }
-  expect_identical(picks(2, iris, 9, kernel_matern()), picks(1, iris, 9, kernel_matern()))
+  mixed <- data.frame(x, kind = letters[1 + (x[, 1] > 0)])
+  run <- function(threads) picks(threads, mixed, 9, kernel_matern(), effort = 0.1)
+  expect_identical(on_two_threads(run(2)), run(1))
   for (exact in c(TRUE, FALSE)) {
     value <- function(threads) {
       old <- options(mmdquant.threads = threads)
       on.exit(options(old))
       with_seed(1, mmd(x[1:300, ], x, exact = exact))
     }
-    expect_identical(value(2), value(1))
+    expect_identical(on_two_threads(value(2)), value(1))
   }
 })
 
 test_that("a table that is presampled and cut into blocks gives the same good rows on both", {
   x <- with_seed(1, random_rows(1e5))
-  q <- picks(2, x, 100, effort = 0)
+  q <- on_two_threads(picks(2, x, 100, effort = 0))
   expect_identical(picks(1, x, 100, effort = 0), q)
   expect_subset(q$indices, 100, 1e5)
   expect_gt(q$equivalent_n, 500)
@@ -44,8 +68,24 @@ test_that("forked workers run after the parent has used threads", {
   skip_if_not_installed("parallel")
   x <- with_seed(1, random_rows(2500))
   run <- function(...) picks(2, x, 20, effort = 0)
-  expected <- run()
+  expected <- on_two_threads(run())
   expect_identical(parallel::mclapply(1:2, run, mc.cores = 2), list(expected, expected))
+})
+
+test_that("a forked child can be the first to load the package, after its parent used OpenMP", {
+  skip_on_cran()
+  skip_on_os("windows")
+  skip_if_not_installed("data.table")
+  printed <- run_in_new_process({
+    data.table::setDTthreads(2)
+    sorted <- data.table::fsort(stats::runif(2e5))
+    x <- matrix(stats::rnorm(10000), ncol = 4)
+    child <- parallel::mcparallel(length(mmdquant::mmd_quantize(x, 200, effort = 0)$indices))
+    found <- parallel::mccollect(child, wait = FALSE, timeout = 30)
+    if (is.null(found)) tools::pskill(child$pid, tools::SIGKILL)
+    cat(isNamespaceLoaded("mmdquant"), unlist(found), fill = TRUE)
+  })
+  expect_identical(printed, "FALSE 200")
 })
 
 test_that("the option sets the default number of threads", {
