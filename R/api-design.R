@@ -76,6 +76,13 @@ mmd_design <- function(n, target, kernel = NULL, ..., fixed = NULL, effort = 1, 
   } else {
     selected_design(spec)
   }
+  continuous <- target$kind %in% c("uniform", "normal")
+  if (continuous && anyDuplicated(found$runs) && anyDuplicated(domain)) {
+    abort(c(
+      "{.arg target} is too narrow for its distance from 0, so runs would be equal after rounding.",
+      i = "Give the factors as offsets from their centres."
+    ))
+  }
   new_design(stack_runs(list(spec$fixed, found$runs)), found$kernel, domain)
 }
 

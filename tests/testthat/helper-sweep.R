@@ -34,9 +34,10 @@ extreme_function <- function() {
 
 any_discrepancy <- function() kernel_discrepancy(sample(discrepancy_types, 1L))
 
-# An `x` and a `kernel` that takes it. Only tables can be split, and only some be sharded.
+# An `x` and a `kernel` that takes it. Kinds that see every pair are left out of large tables.
 extreme_input <- function(rows, columns, kinds = c("radial", "cube", "function", "gram", "dist")) {
   x <- extreme_matrix(rows, columns)
+  if (rows > 2500) kinds <- c("radial", if (rows < 10000) "cube")
   switch(sample(c("radial", kinds), 1L),
     radial = list(x = x, kernel = extreme_radial()),
     cube = list(x = pmin(abs(x), one_of(1, stats::runif(length(x)))), kernel = any_discrepancy()),

@@ -221,3 +221,9 @@ test_that("a large Latin design polls for an interrupt within each column, not j
   pair_columns(places[, 0], places, kernel, cube_embedding(kernel$factors, 2), plan)
   expect_gt(polls, 10)
 })
+
+test_that("a target that is narrower than its rounding is refused", {
+  expect_refusal(quick_design(4, target_normal(1e38, 1e38)), "too narrow")
+  expect_refusal(quick_design(8, target_uniform(1, 1 + 2^-51)), "too narrow")
+  expect_length(unique(quick_design(8, target_uniform(1e15, 1e15 + 100))$x1), 8)
+})
