@@ -7,7 +7,7 @@ plan_stages <- function(plan, costs, bound, method, control) {
   path <- if (length(control$lambda1 %||% 1) > 0) {
     list(path = plan_path_stage(plan_path(bound, method, control), plan$pick_budget, scan, costs))
   }
-  c(path, plan_post_treatment(plan$pick_budget, scan, costs, trait(bound$family, "smooth")))
+  c(path, plan_post_treatment(plan$pick_budget, scan, costs, is_smooth(bound)))
 }
 
 plan_path <- function(bound, method, control) {
@@ -39,25 +39,38 @@ plan_path_stage <- function(path, budget, scan, costs) {
   coverage <- min(1, (if (path$features > 0) 1 else tuning$path$share) * budget / work)
   c(tuning$path[c("batch", "shortlist")], list(
     path = path, work = coverage * work, coverage = coverage, sweeps = 1, passes = 0, hot = 0,
-    cold = 0
+    cold = 0, hot_spread = 0
   ))
+}
+
+# A gap, k(x, x) / 2 + k(y, y) / 2 - k(x, y), grows as the squared distance under a smooth kernel,
+# and then breaks the triangle inequality. That also tells for a kernel whose formula is unknown.
+is_smooth <- function(bound) {
+  if (trait(bound$family, "smooth") || bound$family == "energy") {
+    return(bound$family != "energy")
+  }
+  gram <- kernel_gram(bound, spread_rows(bound$rows, 32))
+  gaps <- outer(diag(gram), diag(gram), `+`) / 2 - gram
+  has_shortcut <- function(legs) any(gaps > 1.25 * outer(legs, legs, `+`) + 1e-9 * max(gaps))
+  isTRUE(any(apply(gaps, 2L, has_shortcut)))
 }
 
 # Where members are so many that a few sweeps of full working sets cost too much, the sets shrink.
 plan_post_treatment <- function(budget, scan, costs, smooth) {
-  set <- as.list(tuning$working_set)
+  set <- as.list(tuning$anneal[, 1 + smooth])
+  budget <- set$work * budget
   full <- set$passes * set$batch * (set$shortlist + 1) * (0.1 + 0.5 * costs$f32)
   least <- 1 + 3 * min(costs$gain, 1) * (0.1 + 0.9 * costs$depth)
   ample <- min(1, budget / (least * full))
-  sweeps <- round(clamp(budget / (scan + full), least, 60 * costs$gain))
+  sweeps <- round(clamp(budget / (scan + full), least, 60 * set$work * costs$gain))
   shape <- list(
     batch = round(set$batch * ample^0.25), shortlist = ceiling(set$shortlist * ample^0.4),
     passes = ceiling(set$passes * ample^0.35), coverage = 1
   )
   work <- scan + ample * full
-  hot <- tuning$hot[[1 + smooth]]
+  cooling <- unlist(set[c("hot", "cold", "hot_spread")])
   list(
-    anneal = c(shape, work = sweeps * work, sweeps = sweeps, hot = hot, cold = hot / tuning$cooling),
-    exchange = c(shape, work = work, sweeps = ceiling(sweeps / 8), hot = 0, cold = 0)
+    anneal = c(shape, work = sweeps * work, sweeps = sweeps, cooling),
+    exchange = c(shape, work = work, sweeps = ceiling(sweeps / 8), 0 * cooling)
   )
 }

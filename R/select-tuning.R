@@ -37,12 +37,19 @@ tuning <- list(
   # The path's share of that, its working sets, and its range of lambda1 in units of the members'
   # spacing. A longer path earns nothing once annealing follows (stages.R).
   path = list(share = 0.15, batch = 8, shortlist = 3, lambda1 = c(0.3, 2)),
-  # A full working set of the annealing. Its Gram matrix must stay in cache (stages.R).
-  working_set = c(batch = 48, shortlist = 23, passes = 30),
-  # First temperatures in units of the spacing, and the factor by which they fall. Hotter explores
-  # more, and needs more sweeps to settle (subsets.R).
-  hot = c(rough = 0.06, smooth = 0.15),
-  cooling = 9,
+  # The annealing, under a rough kernel (subsets.R) and under a smooth one (smooth.R).
+  anneal = rbind(
+    # A full working set. Its Gram matrix must stay in cache, and smaller ones allow more sweeps.
+    batch = c(48, 32), shortlist = c(23, 9), passes = c(30, 50),
+    # The first and last temperatures, in units of the spacing. Hotter explores more, and needs more
+    # sweeps to settle.
+    hot = c(0.06, 0.15), cold = c(0.0067, 0.015),
+    # The least first temperature, in units of the members' spread. A smooth kernel's spacing falls
+    # quickly with n, while a move to another cluster costs no less.
+    hot_spread = c(0, 0.05),
+    # A factor on its budget, as a smooth kernel gains much more from further sweeps.
+    work = c(1, 3)
+  ),
   # Groups (splits.R). Up to `whole` of them are one block, and more are cut into blocks of `block`,
   # from a presample of `candidates` for each group wanted, and at least `least`. Blocks of over
   # `exact_rows` rows get their kernel from the larger number of landmarks, in linear time. A block

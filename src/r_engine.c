@@ -117,7 +117,8 @@ static block_solver as_row_solver(const runtime *rt, SEXP stages) {
                            .shortlist = count_field(stage, "shortlist"),
                            .coverage = number_field(stage, "coverage"),
                            .passes = count_field(stage, "passes"),
-                           .cooling = as_schedule(stage)};
+                           .cooling = as_schedule(stage),
+                           .hot_spread = number_field(stage, "hot_spread")};
   }
   search_plan *const plan = ALLOCATE(rt, search_plan, 1);
   *plan = (search_plan){each, count};

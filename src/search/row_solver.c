@@ -78,10 +78,14 @@ static void run_stage(const runtime *rt, workspace *w, const stage_plan *stage, 
   subset_replace(rt, s, 0, w->kept, s->size);
   double best = s->value;
   memcpy(w->best, s->members, s->size * sizeof(int));
+  schedule cooling = stage->cooling;
+  if (stage->hot_spread > 0) {
+    cooling.hot = fmax(cooling.hot, stage->hot_spread * spread_in_spacings(rt, s, &w->sweep));
+  }
   for (size_t done = 0; done < stage->sweeps; done++) {
     /* Each sweep cools over two steps of the schedule, so the next starts warmer than it ended. */
-    anneal.cooling = (schedule){temperature_at(stage->cooling, fraction(done, stage->sweeps)),
-                                temperature_at(stage->cooling, fraction(done + 2, stage->sweeps))};
+    anneal.cooling = (schedule){temperature_at(cooling, fraction(done, stage->sweeps)),
+                                temperature_at(cooling, fraction(done + 2, stage->sweeps))};
     run_sweep(rt, s, &w->problem.layout, &sweep, &w->sweep, stream);
     if (s->value < best) {
       best = s->value;

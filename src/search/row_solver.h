@@ -14,6 +14,7 @@ typedef struct {
   double coverage;         /* the share of them that a sweep solves */
   size_t passes;           /* over each working set */
   schedule cooling;        /* in units of the members' spacing */
+  double hot_spread;       /* the least first temperature, in units of their spread */
 } stage_plan;
 
 typedef struct {

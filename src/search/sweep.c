@@ -35,32 +35,58 @@ static const int *rows_of(const visit *v, const int *slots, size_t count) {
   return v->work->rows;
 }
 
-/* Half the squared distance, in the kernel's own space, from a member to the nearest other one that
- * is no copy of it. For the energy kernel that is the distance itself. It is a geometric mean over
- * a few members of the batch. */
-static double spacing_of(const runtime *rt, const visit *v, const batch *b) {
+/* A gap is half the squared distance between two members, in the kernel's own space. For the energy
+ * kernel that is the distance itself. */
+typedef struct {
+  double nearest; /* to a member that is no copy: the spacing */
+  double mean;    /* to all members */
+} gaps;
+
+/* Means over a few of `members`, geometric for the nearest gap. */
+static gaps gaps_of(const runtime *rt, const visit *v, const int *members, size_t size) {
   sweep_workspace *const work = v->work;
   const size_t all = work->all.count;
-  const size_t count = min_size(BLOCK_ROWS, b->size);
+  const size_t count = min_size(BLOCK_ROWS, size);
   double own[BLOCK_ROWS];
-  int rows[BLOCK_ROWS];
+  int rows[BLOCK_ROWS] = {0};
   for (size_t i = 0; i < count; i++) {
-    rows[i] = v->whole->points.rows[b->members[(2 * i + 1) * b->size / (2 * count)]];
+    rows[i] = v->whole->points.rows[members[(2 * i + 1) * size / (2 * count)]];
   }
   kernel_diagonal(v->whole->k, rows, count, &work->some, own);
   fill_gram(rt, v->whole->k, rows, count, &work->all, work->values);
   double logs = 0;
+  double sum = 0;
   size_t found = 0;
   for (size_t i = 0; i < count; i++) {
     double nearest = INFINITY;
     for (size_t j = 0; j < all; j++) {
       const double gap = (own[i] + work->diagonal[j]) / 2 - work->values[i * all + j];
       nearest = gap > 1e-13 * fabs(own[i]) && gap < nearest ? gap : nearest;
+      sum += gap;
     }
     logs += isfinite(nearest) ? log(nearest) : 0;
     found += isfinite(nearest) != 0;
   }
-  return found > 0 ? exp(logs / (double)found) : 0;
+  return (gaps){found > 0 ? exp(logs / (double)found) : 0, sum / (double)(count * all)};
+}
+
+static void pack_members(const visit *v) {
+  const subset *const whole = v->whole;
+  panel_fill(&v->work->all, whole->k, rows_of(v, whole->members, whole->size), whole->size);
+  kernel_diagonal(whole->k, v->work->rows, whole->size, &v->work->some, v->work->diagonal);
+}
+
+double spread_in_spacings(const runtime *rt, subset *whole, sweep_workspace *work) {
+  const visit v = {.whole = whole, .work = work};
+  pack_members(&v);
+  const size_t parts = min_size(4, whole->size);
+  const size_t size = whole->size / parts;
+  double product = 1;
+  for (size_t part = 0; part < parts; part++) {
+    const gaps g = gaps_of(rt, &v, whole->members + part * size, size);
+    product *= g.nearest > 0 && g.mean > 0 ? g.mean / g.nearest : 1;
+  }
+  return pow(product, fraction(1, parts));
 }
 
 static void solve_batch(const runtime *rt, const visit *v, size_t position, size_t size) {
@@ -69,7 +95,7 @@ static void solve_batch(const runtime *rt, const visit *v, size_t position, size
   const batch b = {v->whole->members + position, size, v->first, v->end};
   const size_t count = shortlist(rt, v->whole, &b, v->plan->shortlist, work->lanes, work->slots);
   working_set_load(w, v->whole, work->slots, count, size, work->rows);
-  w->spacing = spacing_of(rt, v, &b);
+  w->spacing = gaps_of(rt, v, b.members, size).nearest;
   v->plan->solve(rt, w, v->plan->context);
   for (size_t i = 0; i < size; i++) {
     work->rows[i] = work->slots[w->part.members[i]];
@@ -110,8 +136,7 @@ static void visit_members(const runtime *rt, const visit *v, size_t position, si
 void run_sweep(const runtime *rt, subset *whole, const strata *layout, const sweep_plan *plan,
                sweep_workspace *work, rng *stream) {
   visit v = {whole, plan, work, stream, 0, 0};
-  panel_fill(&work->all, whole->k, rows_of(&v, whole->members, whole->size), whole->size);
-  kernel_diagonal(whole->k, work->rows, whole->size, &work->some, work->diagonal);
+  pack_members(&v);
   for (size_t stratum = 0, position = 0; stratum < layout->count; stratum++) {
     const size_t n_pick = layout->n_pick[stratum];
     v.first = layout->first[stratum];

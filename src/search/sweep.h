@@ -29,4 +29,8 @@ sweep_workspace sweep_create(const runtime *rt, const kernel *k, const capacity 
 void run_sweep(const runtime *rt, subset *whole, const strata *layout, const sweep_plan *plan,
                sweep_workspace *work, rng *stream);
 
+/* How many times further members are from all others than from the nearest, in the kernel's space.
+ */
+double spread_in_spacings(const runtime *rt, subset *whole, sweep_workspace *work);
+
 #endif
