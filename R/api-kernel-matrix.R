@@ -5,15 +5,21 @@
 #'
 #' @param x,y Tables with the same columns (see [mmdquant-tables]), or lists of objects for
 #'   [kernel_function()]. The result may have at most 2^28 values (2 GB).
+#' @param cols A character vector of column names, or their positions in `x`: the columns to use.
 #' @param kernel A [kernel][kernels]. A median bandwidth is that of `y`. For tables that are not
 #'   all numbers, the energy kernel's origin is the centre of `y`'s numeric columns.
+#' @inheritParams mmd
 #' @return A numeric matrix with a row for each row of `x` and a column for each row of `y`.
 #' @examples
 #' kernel_matrix(1:3, kernel = kernel_gaussian(1))
 #' @export
-kernel_matrix <- function(x, y = x, kernel = kernel_energy()) {
+kernel_matrix <- function(x, y = x, kernel = kernel_energy(), ..., cols = NULL, importance = NULL) {
   check_given(c(x = missing(x)))
+  check_no_dots(...)
   kernel <- check_kernel(kernel)
+  columns <- choose_columns(x, kernel, cols, importance)
+  y <- same_choice(y, columns, "y")
+  x <- own_choice(x, columns)
   if (kernel$name == "precomputed") {
     if (!identical(x, y)) {
       abort("With {.fn kernel_precomputed}, {.arg x} is the Gram matrix, so leave {.arg y} out.")
@@ -33,6 +39,8 @@ kernel_matrix <- function(x, y = x, kernel = kernel_energy()) {
   y_rows <- NROW(x) + seq_len(NROW(y))
   bound <- if (is.null(kernel$factors) && all_numbers(x, "x") && all_numbers(y, "y")) {
     values <- join_coordinates(x, y, c("x", "y"), raw_coordinates)
+    importance <- column_importance(x)[match_columns(read_table(x, "x"), read_table(y, "y"))]
+    values <- values * (importance %||% 1)
     unit <- power_of_two(max(abs(values)))
     points <- list(values = values / unit, mismatch = numeric(), unit = unit)
     bind_radial(points, kernel, NULL, y_rows)

@@ -22,6 +22,9 @@
 #' @param squared `TRUE` or `FALSE`: return the squared MMD?
 #' @param exact `TRUE` for the exact value, `FALSE` for an estimate, or `NULL` for the exact value
 #'   where it is cheap.
+#' @param cols A character vector of column names, or their positions in `x`: the columns to
+#'   compare, which `target` must have too. Negative positions leave columns out.
+#' @inheritParams mmd_quantize
 #' @return A number. An estimate has the class `mmd_estimate`, and its standard error as the
 #'   attribute `se`.
 #' @examples
@@ -31,7 +34,7 @@
 #' mmd(quakes[1:50, ], quakes, exact = FALSE)
 #' @export
 mmd <- function(x, target, kernel = kernel_energy(), ..., weights = NULL, target_weights = NULL,
-                scale = TRUE, squared = FALSE, exact = NULL) {
+                scale = TRUE, squared = FALSE, exact = NULL, cols = NULL, importance = NULL) {
   check_given(c(x = missing(x), target = missing(target)))
   check_no_dots(...)
   kernel <- check_kernel(kernel)
@@ -39,11 +42,11 @@ mmd <- function(x, target, kernel = kernel_energy(), ..., weights = NULL, target
   squared <- check_flag(squared, "squared")
   exact <- if (!is.null(exact)) check_flag(exact, "exact")
   local_context(mmd_control(), "Computing the MMD")
-  input <- read_input(x, kernel, weights)
+  input <- read_input(x, kernel, weights, cols = cols, importance = importance)
   if (is_target(target)) {
     return(target_mmd(input, target, kernel, target_weights, scale, squared, exact))
   }
-  target <- read_input(target, kernel, target_weights, c("target", "target_weights"))
+  target <- read_target(target, kernel, target_weights, input)
   bound <- bind_pair(input$x, target$x, kernel, target$weights, scale)
   measure <- list(rows = bound$x_rows, weights = input$weights)
   target <- list(rows = bound$target_rows, weights = target$weights)

@@ -48,7 +48,7 @@
 #' @export
 mmd_path <- function(x, n = NULL, kernel = kernel_energy(), ..., size = NULL,
                      solver = c("newton", "gradient", "stochastic"), weights = NULL, scale = TRUE,
-                     control = mmd_control()) {
+                     control = mmd_control(), cols = NULL, importance = NULL) {
   check_given(c(x = missing(x)))
   check_no_dots(...)
   solver <- check_choice(solver, "solver", c("newton", "gradient", "stochastic"))
@@ -57,7 +57,7 @@ mmd_path <- function(x, n = NULL, kernel = kernel_energy(), ..., size = NULL,
   if (!is.null(control$lambda1) && (length(control$lambda1) == 0L || !is.null(size))) {
     abort("A grid in {.code control$lambda1} must not be empty, and cannot go with {.arg size}.")
   }
-  input <- read_input(x, check_kernel(kernel), weights)
+  input <- read_input(x, check_kernel(kernel), weights, cols = cols, importance = importance)
   weights <- input$weights
   bound <- bind_kernel(input$x, kernel, weights, check_flag(scale, "scale"))
   n <- if (!is.null(n)) check_size(n, bound$rows)

@@ -31,7 +31,7 @@
 #' 10,000 strata. Groups are exchanged by an annealed search of their own, whatever the `method`.
 #'
 #' A column named in `strata` or `groups` is matched like any other. To keep an identifier out of
-#' the distances, drop it from `x` and give it as a vector. Texts that differ only by case or
+#' the distances, leave it out of `cols`. Texts that differ only by case or
 #' surrounding space are merged, with a message; a factor's levels are not.
 #'
 #' @section Tolerance:
@@ -65,6 +65,10 @@
 #' @param groups A string that names a column of `x`, or a vector with a value for each row. Rows
 #'   with the same value are picked together or not at all.
 #' @param tolerance A number above 0, in place of `n`: the largest MMD that will do.
+#' @param cols A character vector of column names, or their positions: the columns to match.
+#'   Negative positions leave columns out, and `NULL` takes them all. The result keeps every column.
+#' @param importance A named numeric vector, such as `c(price = 10)`, that multiplies these columns'
+#'   standardised coordinates. The others get 1, and 0 leaves one out: see [mmdquant-tables].
 #' @return A list of class `mmd_quantization`, with these fields:
 #' * `indices`: `n` distinct row numbers of `x`, increasing; for `"greedy"`, in the order chosen,
 #'   after any fixed rows. With `groups` they are increasing, and their number may differ from `n`.
@@ -88,6 +92,9 @@
 #' q <- mmd_quantize(iris, 12, fixed = 1:2, eligible = iris$Sepal.Length > 4.5, strata = "Species")
 #' table(q$points$Species)
 #'
+#' # Magnitude matters most, and the stations not at all.
+#' summary(mmd_quantize(quakes, 20, importance = c(mag = 5, stations = 0)))
+#'
 #' # Whole trees, with all their measurements.
 #' mmd_quantize(Loblolly[c("height", "age")], 24, groups = Loblolly$Seed)
 #'
@@ -97,7 +104,8 @@
 mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
                          method = c("prox", "stochastic", "greedy"), weights = NULL, scale = TRUE,
                          effort = 1, control = mmd_control(), fixed = NULL, eligible = NULL,
-                         strata = NULL, groups = NULL, tolerance = NULL) {
+                         strata = NULL, groups = NULL, tolerance = NULL, cols = NULL,
+                         importance = NULL) {
   check_given(c(x = missing(x)))
   check_no_dots(...)
   n <- if (!missing(n)) n
@@ -108,7 +116,7 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
   effort <- check_effort(effort)
   control <- check_control(control)
   local_context(control, "Picking rows")
-  input <- read_input(x, kernel, weights)
+  input <- read_input(x, kernel, weights, cols = cols, importance = importance)
   bound <- bind_kernel(input$x, kernel, input$weights, scale)
   rules <- read_rules(x, fixed, eligible, strata, groups, input)
   selection <- new_selection(bound, input$weights, rules, method, effort, control)

@@ -61,7 +61,8 @@
 #' @export
 mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_energy(),
                                 method = c("prox", "stochastic", "greedy"), scale = TRUE,
-                                effort = 1, control = mmd_control()) {
+                                effort = 1, control = mmd_control(), cols = NULL,
+                                importance = NULL) {
   check_given(c(shards = missing(shards), n = missing(n)))
   check_no_dots(...)
   started <- seconds_now()
@@ -71,7 +72,8 @@ mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_
   config <- list(
     read = check_function(read, "read"), kernel = check_shard_kernel(kernel),
     method = check_choice(method, "method", c("prox", "stochastic", "greedy")),
-    effort = check_effort(effort), control = check_control(control), seed = new_seed()
+    effort = check_effort(effort), control = check_control(control), seed = new_seed(),
+    cols = cols, importance = importance
   )
   for (i in seq_along(sources)) sources[[i]]$seed <- new_seed()
   config$session <- session_state()
@@ -82,6 +84,9 @@ mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_
   summaries <- run_tasks(pool, summarise_shard, sources, config)
   sources <- Map(function(source, summary) c(source, list(summary = summary)), sources, summaries)
   sources <- sources[shard_sizes(sources) > 0]
+  # Columns that are not matched come back too, so they must agree as well.
+  headers <- Filter(length, lapply(summaries, `[[`, "header"))
+  for (header in headers) match_columns(header, headers[[1]])
   summary <- merge_summaries(summaries)
   check_size(n, summary$rows)
   config$recipe <- table_recipe(summary, scale)
@@ -95,8 +100,8 @@ mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_
   as_quantization(found, found$points, list(
     shard = found$shard, shards = length(shards), kernel = picked$kernel %||% config$kernel,
     method = config$method, rows = summary$rows + sum(vapply(summaries, `[[`, 0L, "empty")),
-    view = shard_view(survey, found, config$recipe), profile = config$recipe$profile,
-    recipe = config$recipe
+    view = shard_view(survey, found, config$recipe, summary$columns),
+    profile = config$recipe$profile, recipe = config$recipe, columns = summary$columns
   ))
 }
 
@@ -183,11 +188,12 @@ score_sketch <- function(sketch, survey, config) {
   report_stages(score, "shards", 0, single_draw, survey$bound)[c("mmd", "mmd_se", "equivalent_n")]
 }
 
-shard_view <- function(survey, found, recipe) {
+shard_view <- function(survey, found, recipe, columns) {
   bound <- replace(survey$bound, "recipe", list(recipe))
   behind <- bound$rows
   bound$values <- cbind(bound$values, found$values)
   bound$rows <- ncol(bound$values)
   weights <- (seq_len(bound$rows) <= behind) / behind
-  new_view(bind_shard_rows(list(survey$table, found$shown)), bound, which(weights == 0), weights)
+  table <- same_choice(bind_shard_rows(list(survey$table, found$shown)), columns, "shards")
+  new_view(table, bound, which(weights == 0), weights)
 }

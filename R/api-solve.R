@@ -67,7 +67,7 @@
 #' @export
 mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., size = NULL, cap = 1,
                       start = NULL, solver = c("gradient", "stochastic", "newton"), weights = NULL,
-                      scale = TRUE, control = mmd_control()) {
+                      scale = TRUE, control = mmd_control(), cols = NULL, importance = NULL) {
   check_given(c(x = missing(x)))
   check_no_dots(...)
   if (missing(lambda1) == is.null(size)) {
@@ -78,7 +78,7 @@ mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., si
   solver <- check_choice(solver, "solver", c("gradient", "stochastic", "newton"))
   control <- check_control(control)
   local_context(control, "Solving")
-  input <- read_input(x, check_kernel(kernel), weights)
+  input <- read_input(x, check_kernel(kernel), weights, cols = cols, importance = importance)
   weights <- input$weights
   bound <- bind_kernel(input$x, kernel, weights, check_flag(scale, "scale"))
   size <- if (!is.null(size)) check_support_size(size, bound$rows)

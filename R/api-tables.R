@@ -23,6 +23,17 @@
 #' levels, such as `AA`, `Aa` and `aa`, stay apart. Either way a message says so, as it does for
 #' levels that differ only by a final stop or the Unicode form of an accent, which stay apart.
 #'
+#' @section Choosing and weighting columns:
+#' `cols` says which columns enter the distance. The others may hold anything, and come back with
+#' the chosen rows. `importance` multiplies a column's coordinates after scaling, so `c(price = 10)`
+#' gives `price` the squared distance of 100 other columns. It works for categories as for numbers.
+#' Among \eqn{d} columns, \eqn{\sqrt{d}} makes one count as much as all the rest.
+#'
+#' An importance is 0, which leaves the column out, or from 1e-6 to 1e6. Without names, there must
+#' be one for each matched column. Values other than 0 and 1 need the energy, Gaussian, IMQ or
+#' Matern kernel. With two tables, both arguments refer to `x`, and the same columns of the target
+#' are found by name. Of a distribution, they take the margin.
+#'
 #' @section Scaling:
 #' With `scale = TRUE`, numbers are standardised as by [scale()]. With row weights, the mean and the
 #' variance are weighted, and the variance is multiplied by \eqn{M / (M - 1)}, where \eqn{M} rows

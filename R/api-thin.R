@@ -38,6 +38,8 @@
 #'   With `score` it is the base of the Stein kernel, and must be [kernel_imq()] with `beta = 0.5`;
 #'   `NULL` then has the bandwidth `sqrt(d)` for `d` whitened variables.
 #' @param scale `TRUE` or `FALSE`: whiten the draws? If not, distances are in their own units.
+#' @param importance A named numeric vector, such as `c(tau = 5)`, that multiplies these variables
+#'   after whitening. The others get 1, and 0 leaves one out. It cannot weight them with `score`.
 #' @return An object of the class of `draws`, with `n` equally weighted draws in one chain, in their
 #'   original order and without `.log_weight`. Its attribute `indices` has their row numbers, with
 #'   the chains one after another. For posterior's and coda's formats, the attributes `chain` and
@@ -57,7 +59,7 @@
 #' attr(thinned, "indices")
 #' @export
 mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, kernel = NULL,
-                     scale = TRUE, effort = 1, control = mmd_control()) {
+                     scale = TRUE, effort = 1, control = mmd_control(), importance = NULL) {
   check_given(c(draws = missing(draws), n = missing(n)))
   check_no_dots(...)
   kernel <- check_thinning_kernel(kernel, !is.null(score))
@@ -67,19 +69,19 @@ mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, k
   local_context(control, "Thinning")
   source <- read_draws(draws, "draws")
   table <- source$table
-  columns <- if (is.null(cols)) {
-    which(!is_bookkeeping(table))
-  } else {
-    select_columns(cols, colnames(table), ncol(table), "cols")
+  cols <- cols %||% which(!is_bookkeeping(table))
+  if (length(cols) == 0L) {
+    abort("{.arg draws} must have at least one variable to match.")
   }
-  input <- read_input(table, kernel_energy(), weights, c("draws", "weights"))
-  values <- raw_coordinates(take_columns(input$x, columns), "draws")
+  input <- read_input(table, kernel_energy(), weights, c("draws", "weights"), cols, importance)
+  values <- raw_coordinates(input$x, "draws")
   n <- check_size(n, ncol(values))
-  weights <- draw_weights(input$x, input$weights, !is.null(weights))
+  weights <- draw_weights(table, input, !is.null(weights))
   problem <- if (is.null(score)) {
-    chain_problem(t(limit_far(t(values), weights, "draws")), n, weights, kernel, scale)
+    values <- t(limit_far(t(values), weights, "draws"))
+    chain_problem(values, n, weights, kernel, scale, column_importance(input$x))
   } else {
-    scores <- read_score(score, source, columns, input)
+    scores <- read_score(score, source, input)
     stein_problem(values, scores, n, weights, kernel, scale, control)
   }
   found <- run_engine(problem, "prox", effort, control, scored = FALSE)
@@ -109,7 +111,7 @@ check_thinning_kernel <- function(kernel, stein) {
 
 # A problem for the engine, with the draws that are its `rows`. A run
 # of repeats is one state, which is on offer as many times as its weight calls for.
-chain_problem <- function(values, n, weights, kernel, scale) {
+chain_problem <- function(values, n, weights, kernel, scale, importance = NULL) {
   total <- ncol(values)
   counted <- if (is.null(weights)) seq_len(total) else which(weights > 0)
   moved <- Reduce(`|`, lapply(seq_len(nrow(values)), function(d) diff(values[d, counted]) != 0))
@@ -120,14 +122,19 @@ chain_problem <- function(values, n, weights, kernel, scale) {
   copies <- pmax(ceiling(n * mass - 1e-9), 1)
   rows <- counted[rep(first, copies) + (sequence(copies) - 1L) %% rep(repeats, copies)]
   weights <- check_weights(rep(mass / copies, copies), "weights", length(rows))
-  points <- as_draw_points(values[, rows, drop = FALSE], weights, scale)
+  points <- as_draw_points(values[, rows, drop = FALSE], weights, scale, importance)
   bound <- bind_radial(points, kernel, weights)
   c(new_problem(bound, n, row_target(weights)), list(rows = rows))
 }
 
-as_draw_points <- function(values, weights, scale) {
+as_draw_points <- function(values, weights, scale, importance = NULL) {
+  frame <- if (scale) fit_whitening(values, weights)
   if (scale) {
-    values <- whiten(values, fit_whitening(values, weights))
+    values <- whiten(values, frame)
+  }
+  if (!is.null(importance)) {
+    # Turned back from the principal axes, each whitened coordinate is closest to its own variable.
+    values <- importance * (if (is.null(frame$axes)) values else frame$axes %*% values)
   }
   suppressMessages(as_points(t(values), weights, scale = FALSE, arg = "draws"), "mmdquant_message")
 }

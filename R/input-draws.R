@@ -66,22 +66,22 @@ is_bookkeeping <- function(table) {
   grepl("__$", names, useBytes = TRUE) | names %in% c(position_columns, ".log_weight", "lprior")
 }
 
-draw_weights <- function(table, weights, given) {
+draw_weights <- function(table, input, given) {
   column <- match(".log_weight", colnames(table))
   if (is.na(column)) {
-    return(weights)
+    return(input$weights)
   }
   if (given) {
     abort(c("{.arg draws} has weights already.", i = "Leave {.arg weights} out."))
   }
-  logs <- table_column(table, column)
+  logs <- table_column(table, column)[input$kept]
   if (!is.numeric(logs) || !is.finite(max(logs))) {
     abort(c(
       "{.var .log_weight} in {.arg draws} must be numbers below infinity, and one of them finite.",
       i = "A draw that should not count has the log weight `-Inf`."
     ))
   }
-  check_weights(exp(logs - max(logs)), "weights", nrow(table))
+  check_weights(exp(logs - max(logs)), "weights", length(logs))
 }
 
 # The draws in `rows`, as one chain without weights.

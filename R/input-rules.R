@@ -74,49 +74,6 @@ check_one_a_row <- function(value, arg, rows) {
   value
 }
 
-# The positions of the columns that `names` picks, by name or position, among `count` columns.
-select_columns <- function(names, available, count, arg) {
-  if (is.numeric(names) && length(names) > 0L && all(names %in% seq_len(count))) {
-    return(unique(as.integer(names)))
-  }
-  if (!is.character(names) || length(names) == 0L) {
-    abort(c(
-      "{.arg {arg}} must be column names, or positions from 1 to {count}.",
-      x = "It is {describe(names)}."
-    ))
-  }
-  lacking <- setdiff(names, available)
-  if (length(lacking) > 0L) {
-    abort(c(
-      "{.arg {arg}} must name columns of the data.",
-      x = "There is no column {.var {lacking}}.",
-      i = if (length(available) > 0L) "There {?is/are} {.var {available}}."
-    ))
-  }
-  twice <- intersect(names, available[duplicated(available)])
-  if (length(twice) > 0L) {
-    abort(c("{.arg {arg}} names {.var {twice[1]}}, but several columns have that name.",
-      i = "Rename them."
-    ))
-  }
-  match(unique(names), available)
-}
-
-# A plain table, since subclasses differ in what their `[` does with columns.
-take_columns <- function(x, columns) {
-  if (is.data.frame(x)) {
-    rows <- .set_row_names(nrow(x))
-    taken <- structure(unclass(x)[columns], class = "data.frame", row.names = rows)
-  } else if (identical(columns, seq_len(ncol(x)))) {
-    return(x)
-  } else {
-    taken <- x[, columns, drop = FALSE]
-  }
-  structure(taken, mmdquant_rows = attr(x, "mmdquant_rows"))
-}
-
-table_column <- function(x, j) if (is.data.frame(x)) x[[j]] else unname(x[, j])
-
 rule_column <- function(value, arg, x) {
   one_text <- is.character(value) && length(value) == 1L
   if (one_text && (count_rows(x) > 1L || value %in% column_names(x))) {

@@ -22,6 +22,24 @@ encode_pair <- function(x, target, weights, scale, args = c("x", "target")) {
   encode_tables(list(x_table, target_table), table_recipe(summary, scale))
 }
 
+# New rows, with the coordinates that the rows of a result got from its `columns` and `recipe`.
+encode_new <- function(x, columns, recipe, arg) {
+  table <- check_filled(read_table(same_choice(x, columns, arg), arg))
+  at <- match_columns(table, recipe)
+  moments <- pick_moments(table_moments(table), at)
+  kind <- table$kind[at]
+  words <- vapply(table$text[at], function(text) any(text$form == "word"), NA) & moments$count == 0
+  fits <- ifelse(
+    kind == "text", !(words & recipe$kind %in% quantity_forms),
+    kind == recipe$kind | moments$count == 0
+  )
+  j <- intersect(which(!fits), recipe$column)[1]
+  if (!is.na(j)) {
+    abort_types(recipe$names[j], kind[j], recipe$kind[j], args = c(arg, recipe$arg))
+  }
+  encode_table(table, recipe)
+}
+
 encode_tables <- function(tables, recipe) {
   views <- lapply(tables, recipe_view, recipe)
   values <- if (length(recipe$column) == 0L) {

@@ -19,7 +19,15 @@ read_table <- function(x, arg) {
   names[blank] <- paste0("V", which(blank))
   table$names <- make.unique(names)
   numbers <- attr(x, "mmdquant_rows") %||% seq_len(rows)
+  table$importance <- column_importance(x)
   c(table, list(named = !all(blank), rows = rows, numbers = numbers, arg = arg))
+}
+
+# A column that is a matrix or a table passes its importance on to each of its own.
+column_importance <- function(x) {
+  importance <- attr(x, "mmdquant_importance")
+  width <- function(x) if (is.data.frame(x)) sum(vapply(x, width, 0)) else NCOL(x)
+  if (is.data.frame(x) && !is.null(importance)) rep(importance, vapply(x, width, 0)) else importance
 }
 
 # colnames() fails on a one-way table.

@@ -24,9 +24,10 @@ table_recipe <- function(summary, scale) {
     code_axes(summary, canonical_order(coded, moments))
   ))
   # An ordered factor's rank and its code each carry half of the column's variance.
-  axes$factor <- ifelse(summary$kind[axes$column] == "ordered" & axes$role != "marker", 0.5^0.5, 1)
+  halved <- summary$kind[axes$column] == "ordered" & axes$role != "marker"
+  axes$factor <- summary$importance[axes$column] * ifelse(halved, sqrt(0.5), 1)
   recipe <- c(
-    summary[c("arg", "names", "named", "kind", "step", "units", "levels", "far")],
+    summary[c("arg", "names", "named", "kind", "step", "units", "levels", "far", "importance")],
     scale_axes(axes, scale, summary),
     list(date_order = lapply(summary$text, `[[`, "date_order"), profile = profile),
     list(dwarfed = !is.null(summary$notes$far))

@@ -39,7 +39,7 @@ table_moments <- function(table, weights = NULL) {
 }
 
 # The fields of a summary that have a value for each column, but for its `moments` and `core`.
-column_fields <- c("kind", "step", "units", "text", "cells")
+column_fields <- c("kind", "step", "units", "text", "cells", "importance")
 
 # Shards' weights must be on one scale. A table that is `encode_only` adds its levels, range and
 # missing values to a summary that it is merged with, but has no weight and decides nothing.
@@ -48,7 +48,8 @@ summarise_table <- function(table, weights = NULL, encode_only = FALSE) {
   summary <- c(table[c("arg", "names", "named", "kind", "step", "units", "text")], list(
     rows = as.double(table$rows), moments = moments, core = moments, encode_only = encode_only,
     count = as.double(if (is.null(weights)) table$rows else sum(weights > 0)),
-    cells = vector("list", length(table$names)), far = list(), notes = list()
+    cells = vector("list", length(table$names)), far = list(), notes = list(),
+    importance = table$importance %||% rep(1, length(table$names))
   ))
   summary$kind[moments$holes == table$rows & table$kind != "text"] <- "empty"
   for (j in which(table$kind == "text")) {
@@ -169,6 +170,7 @@ merge_quantities <- function(a, b) {
   taken <- a$kind == "empty" | (!typed & b$kind %in% quantity_forms & !b$encode_only)
   a$kind[taken] <- b$kind[taken]
   a$step[taken] <- b$step[taken]
+  a$importance <- if (all(a$importance == 1)) b$importance else a$importance
   a$remarks <- c(a$remarks, b$remarks)
   a$rows <- a$rows + b$rows
   a$count <- a$count + b$count

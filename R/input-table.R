@@ -1,11 +1,21 @@
 # The part of a user's table that counts. Every function that takes a table starts here.
 
-# Returns the table `x` without its empty rows, the numbers of the rows `kept` among all `rows`, and
-# their `weights` as check_weights() gives them. `args` name the table and its weights.
-read_input <- function(x, kernel, weights = NULL, args = c("x", "weights")) {
+# Returns the chosen `columns` of the table as `x`, without its empty rows; the numbers of the rows
+# `kept` among all `rows`; and their `weights` as check_weights() gives them. `args` name the table
+# and its weights. `x` takes its row numbers and importance to read_table() as attributes.
+read_input <- function(x, kernel, weights = NULL, args = c("x", "weights"), cols = NULL,
+                       importance = NULL) {
+  columns <- choose_columns(x, kernel, cols, importance)
   input <- drop_rows(x, if (kernel$name != "precomputed") empty_rows(x), args[1])
   inform_remarks(input$remarks)
-  c(input, list(weights = kept_weights(weights, args[2], input)))
+  input$x <- own_choice(input$x, columns)
+  c(input, list(weights = kept_weights(weights, args[2], input), columns = columns))
+}
+
+# A table that the `input` is compared with, and so has the same columns.
+read_target <- function(target, kernel, weights, input, args = c("target", "target_weights")) {
+  target <- read_input(target, kernel, weights, args)
+  replace(target, "x", list(same_choice(target$x, input$columns, args[1])))
 }
 
 drop_rows <- function(x, empty, arg) {

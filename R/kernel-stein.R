@@ -1,8 +1,12 @@
 # Thinning by the kernel Stein discrepancy. Its kernel has mean zero under the target, so the
 # engine sees a target whose embedding is zero.
 
-# The gradients for the `columns` of the draws in `source`, a column for each draw.
-read_score <- function(score, source, columns, input) {
+# The gradients for the matched columns of the draws in `source`, a column for each draw.
+read_score <- function(score, source, input) {
+  if (any(input$columns$importance != 1)) {
+    abort("With {.arg score}, {.arg importance} can only be 0 or 1.")
+  }
+  columns <- input$columns$at
   table <- source$table
   scored <- read_draws(score, "score")
   score <- scored$table

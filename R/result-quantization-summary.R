@@ -47,7 +47,7 @@ summary.mmd_quantization <- function(object, ...) {
 
 # The chosen rows, with the columns of the profile. The first release kept no recipe.
 subset_table <- function(q) {
-  table <- read_table(q$points, "points")
+  table <- read_table(same_choice(q$points, q$columns, "points"), "points")
   for (j in intersect(which(table$kind == "text"), which(lengths(q$recipe$date_order) > 0L))) {
     table$text[[j]]$value <- text_lookup(table$text[[j]], q$recipe, j)
   }

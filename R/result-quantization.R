@@ -10,7 +10,7 @@ new_quantization <- function(found, x, input, bound, method) {
   as_quantization(found, points, list(
     kernel = bound$kernel, method = method, rows = input$rows,
     view = new_view(input$x, bound, chosen[spread_rows(length(chosen), view_rows)], input$weights),
-    profile = recipe$profile, recipe = bound$recipe
+    profile = recipe$profile, recipe = bound$recipe, columns = input$columns
   ))
 }
 

@@ -8,6 +8,7 @@ target_mmd <- function(input, target, kernel, target_weights, scale, squared, ex
   if (!is.null(target_weights)) {
     abort("{.arg target_weights} must be `NULL` when {.arg target} is a distribution.")
   }
+  target <- target_margin(with_names(target), input$columns)
   closed <- has_closed_form(target, kernel)
   if (isTRUE(exact) && !closed) {
     abort(c(
@@ -15,7 +16,6 @@ target_mmd <- function(input, target, kernel, target_weights, scale, squared, ex
       i = "Leave out {.arg exact} to get an estimate."
     ))
   }
-  target <- with_names(target)
   runs <- target_runs(input$x, target, "x")
   weights <- input$weights
   if (closed && (exact %||% TRUE)) {

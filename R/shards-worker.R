@@ -18,14 +18,21 @@ read_shard <- function(source, config) {
     ), "shard")
   }
   input <- drop_rows(x, empty_rows(x), source$name)
-  c(input, list(table = read_table(input$x, source$name)))
+  columns <- if (length(input$kept) > 0L) {
+    choose_columns(x, config$kernel, config$cols, config$importance)
+  }
+  c(input, list(table = read_table(own_choice(input$x, columns), source$name), columns = columns))
 }
 
 summarise_shard <- function(source, config) {
   shard <- read_shard(source, config)
   summary <- inspect_table(shard$table)
   summary$remarks <- c(shard$remarks, summary$remarks)
-  c(summary, list(empty = length(shard$empty)))
+  names <- column_names(shard$x)
+  header <- if (isTRUE(shard$columns$narrowed)) {
+    list(names = names %||% seq_len(NCOL(shard$x)), named = !is.null(names), arg = source$name)
+  }
+  c(summary, list(empty = length(shard$empty), columns = shard$columns, header = header))
 }
 
 # The shard as `x`, and encoded as `values`. The user has seen its messages once already.

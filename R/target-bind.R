@@ -60,6 +60,7 @@ bind_shape <- function(target, kernel, runs, sample, scale, arg) {
     column = seq_along(deviation), centre = target$mean %||% (target$lower + widths / 2),
     spread = if (scale) deviation else rep(unit, length(deviation))
   )
+  axes$spread <- axes$spread / (column_importance(runs) %||% 1)
   values <- (run_values(stack_runs(list(runs, sample))) - axes$centre) / axes$spread
   if (max(abs(values)) > 1e100) {
     abort(c(

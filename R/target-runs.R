@@ -32,7 +32,8 @@ plain_runs <- function(x, arg, kind = "input") {
 
 # Columns are matched by name, unless the runs or the target have only automatic names.
 target_runs <- function(x, target, arg) {
-  runs <- plain_runs(factor_columns(x, target), arg)
+  x <- factor_columns(x, target)
+  runs <- plain_runs(x, arg)
   automatic <- function(names) all(grepl("^(x|X|V|Var)[0-9]+$", names))
   named <- setequal(names(runs), target$names) ||
     !(automatic(names(runs)) || automatic(target$names))
@@ -49,7 +50,7 @@ target_runs <- function(x, target, arg) {
       runs[[j]] <- margin[match_levels(runs[[j]], margin, names(runs)[j], arg)]
     }
   }
-  runs
+  structure(runs, mmdquant_importance = attr(x, "mmdquant_importance")[columns])
 }
 
 # Runs that were made come with their results and notes, in further columns.
@@ -58,7 +59,7 @@ factor_columns <- function(x, target) {
   if (sum(wanted) != length(target$names)) {
     return(x)
   }
-  if (is.data.frame(x)) as.data.frame(x)[wanted] else x[, wanted, drop = FALSE]
+  take_columns(x, which(wanted))
 }
 
 check_numbers <- function(values, name, arg) {

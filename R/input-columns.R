@@ -1,0 +1,155 @@
+# `cols` and `importance`: which columns of a table enter the distance, and how much.
+
+# NULL if all columns count alike. Otherwise the chosen columns' places `at` in `x`, their `names`
+# and their `importance`, and whether other tables are to be `narrowed` to them too.
+choose_columns <- function(x, kernel, cols, importance) {
+  if (is.null(cols) && is.null(importance)) {
+    return(NULL)
+  }
+  if (!is_tabular(x) || kernel$name == "precomputed") {
+    abort("{.arg cols} and {.arg importance} need a table, not distances, a Gram matrix or a list.")
+  }
+  names <- column_names(x)
+  at <- select_columns(cols %||% seq_len(NCOL(x)), names, NCOL(x), "cols")
+  importance <- read_importance(importance, names, at)
+  if (!all(importance %in% 0:1) && !is_radial(kernel)) {
+    abort(c(
+      "With the {format(kernel)}, {.arg importance} can only be 0 or 1.",
+      i = "Other values need the energy, Gaussian, IMQ or Matern kernel."
+    ))
+  }
+  counts <- importance > 0
+  list(
+    at = at[counts], names = if (!is.null(names)) make.unique(names)[at[counts]],
+    importance = importance[counts], narrowed = !is.null(cols) || !all(counts)
+  )
+}
+
+# A value for each of the columns `at`.
+read_importance <- function(importance, names, at) {
+  values <- rep(1, length(at))
+  if (is.null(importance)) {
+    return(values)
+  }
+  given <- check_finite_vector(importance, "importance", min = 0)
+  place <- importance_places(importance, names, at)
+  if (any(given > 0 & is.na(place))) {
+    abort(c(
+      "{.arg importance} names {.var {names(importance)[given > 0 & is.na(place)]}}, which
+       {.arg cols} leaves out.",
+      i = "Add it to {.arg cols}, or take it out of {.arg importance}."
+    ))
+  }
+  values[place[!is.na(place)]] <- given[!is.na(place)]
+  if (all(values == 0) || any(values > 0 & abs(log10(values)) > 6)) {
+    abort("{.arg importance} must be 0 or from 1e-6 to 1e6, and above 0 for at least one column.")
+  }
+  values
+}
+
+importance_places <- function(importance, names, at) {
+  labels <- names(importance)
+  if (is.null(labels) && length(importance) == length(at)) {
+    return(seq_along(at))
+  }
+  if (is.null(labels) || !all(nzchar(labels)) || anyDuplicated(labels)) {
+    abort(c(
+      "{.arg importance} must name each of its columns once, as in `c(price = 10)`.",
+      i = "Without names it needs {length(at)} value{?s}: one for each matched column."
+    ))
+  }
+  match(select_columns(labels, names, length(names), "importance"), at)
+}
+
+# The table that the `columns` were chosen from, as the kernel sees it.
+own_choice <- function(x, columns) {
+  if (isTRUE(columns$narrowed) && length(dim(x)) == 2L) {
+    x <- take_columns(x, columns$at)
+  }
+  if (any(columns$importance != 1)) structure(x, mmdquant_importance = columns$importance) else x
+}
+
+# The same columns of another table: by name if both have names.
+same_choice <- function(x, columns, arg) {
+  if (!isTRUE(columns$narrowed) || length(dim(x)) != 2L) {
+    return(x)
+  }
+  named <- !is.null(columns$names) && !is.null(colnames(x))
+  wanted <- if (named) columns$names else columns$at
+  at <- match(wanted, if (named) make.unique(colnames(x)) else seq_len(ncol(x)))
+  if (anyNA(at)) {
+    abort(c(
+      "{.arg {arg}} must have every matched column.",
+      x = "It lacks {.var {as.character(wanted[is.na(at)])}}."
+    ))
+  }
+  take_columns(x, at)
+}
+
+# The distribution of the chosen factors alone.
+target_margin <- function(target, columns) {
+  at <- match(columns$names %||% paste0("x", columns$at), target$names)
+  if (!isTRUE(columns$narrowed) || anyNA(at) || length(at) == length(target$names)) {
+    return(target)
+  }
+  if (target$kind == "sampler" || !is.null(target$constraint)) {
+    return(with_names(target_sampler(function(m) draw_target(target, m)[at])))
+  }
+  fields <- intersect(names(target), c("names", "lower", "upper", "mean", "spread", "margins"))
+  target[fields] <- lapply(target[fields], `[`, at)
+  target$correlation <- target$correlation[at, at, drop = FALSE]
+  target
+}
+
+# The positions of the columns that `names` picks among `count` columns: by name, by position, or by
+# leaving out the negative positions.
+select_columns <- function(names, available, count, arg) {
+  at <- if (is.numeric(names) && all(names %in% seq_len(count))) {
+    unique(as.integer(names))
+  } else if (is.numeric(names) && all(-names %in% seq_len(count))) {
+    seq_len(count)[names]
+  } else if (is.character(names)) {
+    named_columns(names, available, arg)
+  }
+  if (length(at) == 0L) {
+    abort(c(
+      "{.arg {arg}} must be column names, or positions from 1 to {count}.",
+      x = "It is {describe(names)}.", i = "Negative positions leave out some of the columns."
+    ))
+  }
+  at
+}
+
+named_columns <- function(names, available, arg) {
+  lacking <- setdiff(names, available)
+  if (length(lacking) > 0L) {
+    abort(c(
+      "{.arg {arg}} must name columns of the data.",
+      x = "There is no column {.var {lacking}}.",
+      i = if (length(available) > 0L) "There {?is/are} {.var {available}}."
+    ))
+  }
+  twice <- intersect(names, available[duplicated(available)])
+  if (length(twice) > 0L) {
+    abort(c("{.arg {arg}} names {.var {twice[1]}}, but several columns have that name.",
+      i = "Rename them."
+    ))
+  }
+  match(unique(names), available)
+}
+
+# A plain table, since subclasses differ in what their `[` does with columns.
+take_columns <- function(x, columns) {
+  if (is.data.frame(x)) {
+    rows <- .set_row_names(nrow(x))
+    taken <- structure(unclass(x)[columns], class = "data.frame", row.names = rows)
+  } else if (identical(columns, seq_len(ncol(x)))) {
+    return(x)
+  } else {
+    taken <- x[, columns, drop = FALSE]
+  }
+  importance <- attr(x, "mmdquant_importance")[columns]
+  structure(taken, mmdquant_rows = attr(x, "mmdquant_rows"), mmdquant_importance = importance)
+}
+
+table_column <- function(x, j) if (is.data.frame(x)) x[[j]] else unname(x[, j])
