@@ -22,6 +22,7 @@ reference:
   - title: Measure a match
     contents:
       - mmd
+      - mmd_balance
       - discrepancy
       - kernels
       - kernel_matrix

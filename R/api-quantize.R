@@ -67,8 +67,8 @@
 #' @param tolerance A number above 0, in place of `n`: the largest MMD that will do.
 #' @param cols A character vector of column names, or their positions: the columns to match.
 #'   Negative positions leave columns out, and `NULL` takes them all. The result keeps every column.
-#' @param importance A named numeric vector, such as `c(price = 10)`, that multiplies these columns'
-#'   standardised coordinates. The others get 1, and 0 leaves one out: see [mmdquant-tables].
+#' @param importance A named numeric vector, such as `c(price = 10)`, that multiplies these columns
+#'   once they are standardised. The others get 1, and 0 leaves one out: see [mmdquant-tables].
 #' @return A list of class `mmd_quantization`, with these fields:
 #' * `indices`: `n` distinct row numbers of `x`, increasing; for `"greedy"`, in the order chosen,
 #'   after any fixed rows. With `groups` they are increasing, and their number may differ from `n`.
@@ -126,7 +126,7 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
     pick_within(selection, tolerance)
   }
   inform_strata(found$indices, selection$strata, selection$rules$strata)
-  new_quantization(found, x, input, bound, method)
+  new_quantization(found, x, input, bound, method, fixed = rules$fixed)
 }
 
 check_effort <- function(effort) check_number(effort, "effort", min = 0, max = 1000)

@@ -190,10 +190,8 @@ score_sketch <- function(sketch, survey, config) {
 
 shard_view <- function(survey, found, recipe, columns) {
   bound <- replace(survey$bound, "recipe", list(recipe))
-  behind <- bound$rows
-  bound$values <- cbind(bound$values, found$values)
+  bound$values <- cbind(found$values, bound$values)
   bound$rows <- ncol(bound$values)
-  weights <- (seq_len(bound$rows) <= behind) / behind
-  table <- same_choice(bind_shard_rows(list(survey$table, found$shown)), columns, "shards")
-  new_view(table, bound, which(weights == 0), weights)
+  tables <- lapply(list(found$shown, survey$table), same_choice, columns, "shards")
+  new_view(tables[[1]], bound, seq_len(ncol(found$values)), NULL, tables[[2]])
 }

@@ -13,13 +13,15 @@ encode_table <- function(table, recipe) encode_tables(if (table$rows > 0) list(t
 
 # The rows of both tables, by the rules of the target.
 encode_pair <- function(x, target, weights, scale, args = c("x", "target")) {
-  x_table <- read_table(x, args[1])
-  target_table <- read_table(target, args[2])
-  summary <- merge_summaries(list(
-    inspect_table(check_filled(target_table), weights),
-    inspect_table(check_filled(x_table), encode_only = TRUE)
-  ))
-  encode_tables(list(x_table, target_table), table_recipe(summary, scale))
+  tables <- list(read_table(x, args[1]), read_table(target, args[2]))
+  encode_tables(tables, pair_recipe(tables, weights, scale))
+}
+
+pair_recipe <- function(tables, weights, scale) {
+  table_recipe(merge_summaries(list(
+    inspect_table(check_filled(tables[[2]]), weights),
+    inspect_table(check_filled(tables[[1]]), encode_only = TRUE)
+  )), scale)
 }
 
 # New rows, with the coordinates that the rows of a result got from its `columns` and `recipe`.
@@ -96,24 +98,32 @@ raw_coordinates <- function(x, arg) {
   .Call(C_encode_views, list(column_view(table)), zero, zero + 1, zero, zero > 0)
 }
 
-# Columns of `x` in the user's units, as the recipe reads them: numbers, dates, times or factors.
-plain_columns <- function(x, recipe, columns) {
+# Columns of `x` in the user's units, as the recipe reads them: numbers, logicals, dates, times or
+# factors.
+plain_columns <- function(x, recipe, columns, rows = NULL) {
+  # Text is parsed only in the rows that are wanted. A numeric matrix is read where it lies.
+  if (!is.null(rows) && !is.numeric(x)) {
+    return(plain_columns(take_rows(x, rows), recipe, columns))
+  }
   table <- read_table(x, "x")
   at <- match_columns(table, recipe)
   lapply(stats::setNames(columns, recipe$names[columns]), function(j) {
     text <- table$text[[at[j]]]
     data <- table$data[[at[j]]]
-    values <- if (is.null(text)) cell_values(at[j], table) else text_lookup(text, recipe, j)[data]
+    values <- if (is.null(text)) {
+      cell_values(at[j], table, rows %||% seq_len(table$rows))
+    } else {
+      text_lookup(text, recipe, j)[data]
+    }
     if (!is.null(recipe$levels[[j]])) {
       labels <- level_labels(recipe$levels[[j]])
       shown <- if (recipe$kind[j] == "ordered") labels else sort(labels, method = "radix")
       return(factor(labels[values + 1], shown))
     }
-    switch(if (is.logical(data)) "logical" else column_types(recipe, j),
-      logical = factor(values > 0),
+    switch(column_types(recipe, j),
       date = .Date(values / recipe$step[j]),
       time = .POSIXct(values, attr(data, "tzone") %||% "UTC"),
-      values / recipe$step[j]
+      if (is.logical(data)) values > 0 else values / recipe$step[j]
     )
   })
 }

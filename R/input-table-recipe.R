@@ -113,7 +113,7 @@ first_pair <- function(values, counted) {
 new_axes <- function(column, role, centre, spread, count, fill, radius = 0.5, step = 1) {
   axes <- list(
     column = column, role = role, centre = centre, fill = fill, radius = radius, step = step,
-    spread = pmin(spread * sqrt(count / pmax(count - 1, 1)), .Machine$double.xmax)
+    spread = pmin(sample_sd(spread, count), .Machine$double.xmax)
   )
   lapply(axes, rep_len, length(column))
 }

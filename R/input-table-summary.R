@@ -18,6 +18,9 @@ vector_moments <- function(values, weights = NULL) {
   view_moments(list(list(values), 0, list(NULL), length(values)), weights)
 }
 
+# As scale() has it, from the root mean square deviation of `count` values.
+sample_sd <- function(spread, count) spread * sqrt(count / pmax(count - 1, 1))
+
 pick_moments <- function(moments, columns) lapply(moments, `[`, columns)
 
 set_moments <- function(moments, j, values) {

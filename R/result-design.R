@@ -38,40 +38,40 @@ plot.mmd_design <- function(x, ..., col = "#0B5394", pch = 19) {
     ), "size")
   }
   domain <- attr(x, "domain")
-  axes <- lapply(names(x), function(name) plot_axis(x[[name]], domain[[name]], NROW(domain)))
-  places <- do.call(cbind, lapply(axes, `[[`, "at"))
-  colnames(places) <- names(x)
-  is_run <- seq_len(nrow(places)) <= nrow(x)
-  panel <- function(x, y, ...) {
+  axes <- sapply(names(x), function(name) design_axis(x[[name]], domain[[name]], NROW(domain)),
+    simplify = FALSE
+  )
+  is_run <- seq_along(axes[[1]]$at) <= nrow(x)
+  panel <- function(x, y) {
     graphics::points(x[!is_run], y[!is_run], col = "grey85", pch = 16, cex = 0.9)
     graphics::points(x[is_run], y[is_run], col = col, pch = pch)
   }
   if (ncol(x) > 2L) {
-    plot_pairs(places, axes, panel, ...)
+    draw_pairs(lapply(axes, `[[`, "at"), axes, panel, ...)
   } else {
-    plot_single(places, axes, panel, is_run, ...)
+    plot_single(axes, panel, is_run, ...)
   }
   invisible(x)
 }
 
-# Where the runs and then the domain's points lie on one axis, and its `ticks` and `labels`. A
+# An axis for open_plot(), with the places `at` of the runs and then of the domain's points. A
 # column that was added to the design has no domain.
-plot_axis <- function(runs, domain, size) {
+design_axis <- function(runs, domain, size) {
   if (is.null(domain) || is.numeric(runs) != is.numeric(domain)) {
     domain <- runs[rep(NA_integer_, size)]
   }
   if (!is.numeric(runs)) {
-    labels <- union(levels(as.factor(domain)), levels(as.factor(runs)))
+    levels <- union(levels(as.factor(domain)), levels(as.factor(runs)))
     band <- (seq_len(size) * sqrt(2)) %% 1 / 2 - 1 / 4
-    at <- c(match(as.character(runs), labels), match(as.character(domain), labels) + band)
-    return(list(at = at, ticks = seq_along(labels), labels = labels))
+    at <- c(match(as.character(runs), levels), match(as.character(domain), levels) + band)
+    return(list(at = at, limits = range(at, finite = TRUE), levels = levels))
   }
-  at <- c(runs, domain)
   logged <- suits_logarithm(domain) && all(runs > 0, na.rm = TRUE)
-  at <- if (logged) log10(at) else at
-  ends <- range(at, finite = TRUE)
-  ticks <- if (logged) grDevices::axisTicks(ends, TRUE, nint = 4) else pretty(ends)
-  list(at = at, ticks = if (logged) log10(ticks) else ticks, labels = vapply(ticks, format, ""))
+  at <- if (logged) log10(c(runs, domain)) else c(runs, domain)
+  limits <- range(at, finite = TRUE)
+  values <- if (logged) grDevices::axisTicks(limits, TRUE, nint = 4)
+  ticks <- if (logged) list(at = log10(values), labels = vapply(values, format, ""))
+  list(at = at, limits = limits, ticks = ticks)
 }
 
 suits_logarithm <- function(values) {
@@ -80,31 +80,15 @@ suits_logarithm <- function(values) {
     lean(log(values)) < lean(values) / 3
 }
 
-draw_axis <- function(side, axis) graphics::axis(side, axis$ticks, axis$labels)
-
-plot_pairs <- function(places, axes, panel, ...) {
-  framed <- function(x, y, ...) {
-    panel(x, y)
-    at <- graphics::par("mfg")
-    if (at[1] == at[3]) draw_axis(1L, axes[[at[2]]])
-    if (at[2] == 1L) draw_axis(2L, axes[[at[1]]])
-  }
-  graphics::pairs(places, lower.panel = framed, upper.panel = NULL, xaxt = "n", yaxt = "n", ...)
-}
-
 # One factor is drawn against the order of the runs.
-plot_single <- function(places, axes, panel, is_run, ..., xlab = colnames(places)[1],
-                        ylab = c(colnames(places), "run")[2]) {
-  if (ncol(places) == 1L) {
+plot_single <- function(axes, panel, is_run, ..., xlab = names(axes)[1],
+                        ylab = c(names(axes), "run")[2], bty = "o") {
+  scales <- axes
+  if (length(axes) == 1L) {
     runs <- seq_len(sum(is_run))
     height <- c(runs, 1 + (seq_len(sum(!is_run)) * sqrt(3)) %% 1 * (length(runs) - 1))
-    axes[[2]] <- list(at = height, ticks = pretty(runs), labels = TRUE)
+    scales[[2]] <- list(at = height, limits = range(runs))
   }
-  graphics::plot(
-    axes[[1]]$at, axes[[2]]$at,
-    type = "n", xaxt = "n", yaxt = "n", xlab = xlab, ylab = ylab, ...
-  )
-  panel(axes[[1]]$at, axes[[2]]$at)
-  draw_axis(1L, axes[[1]])
-  draw_axis(2L, axes[[2]])
+  open_plot(scales, xlab = xlab, ylab = ylab, bty = bty, ...)
+  panel(scales[[1]]$at, scales[[2]]$at)
 }

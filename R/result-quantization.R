@@ -1,16 +1,18 @@
 # The result of mmd_quantize(). It is plain data, and `format_version` tells later releases how to
 # read a saved one.
 
-# `found` has rows of the `input`, which read_input() made from `x`.
-new_quantization <- function(found, x, input, bound, method) {
-  chosen <- found$indices
-  rows <- found$indices <- input$kept[chosen]
+# `found` and `fixed` have rows of the `input`, which read_input() made from `x`. The `target` has
+# a table `x` and its `weights`, as new_view() describes.
+new_quantization <- function(found, x, input, bound, method, target = input, fixed = NULL) {
+  shown <- found$indices[spread_rows(length(found$indices), view_rows)]
+  view <- new_view(input$x, bound, shown, target$weights, target$x)
+  view$fixed <- if (length(fixed) > 0L) shown %in% fixed
+  rows <- found$indices <- input$kept[found$indices]
   points <- if (inherits(x, "dist")) take_distances(x, bound, rows) else take_rows(x, rows)
-  recipe <- bound$recipe %||% if (!is.null(bound$values)) quiet_recipe(input$x, input$weights)
   as_quantization(found, points, list(
-    kernel = bound$kernel, method = method, rows = input$rows,
-    view = new_view(input$x, bound, chosen[spread_rows(length(chosen), view_rows)], input$weights),
-    profile = recipe$profile, recipe = bound$recipe, columns = input$columns
+    kernel = bound$kernel, method = method, rows = input$rows, view = view,
+    profile = if (!is.null(bound$values)) view_recipe(target$x, bound, target$weights)$profile,
+    recipe = bound$recipe, columns = input$columns, other_target = !identical(target, input)
   ))
 }
 
@@ -34,18 +36,26 @@ as_quantization <- function(found, points, fields) {
 #' in the first 50 columns: means, standard deviations (with divisor \eqn{n}, as the subset stands
 #' for a distribution), missing values, and the shares of each category's five commonest levels.
 #'
-#' `plot()` draws the subset over the table, with at most 2,000 rows of each.
+#' `plot()` draws the subset over its target, with at most 2,000 rows of each, and rings the fixed
+#' rows. With `which = "columns"` it draws the two distributions of each column: cumulative for
+#' numbers, and the shares of the 20 commonest levels for a category. [mmd_balance()] has the
+#' figures.
 #'
-#' | Table | Picture |
+#' | Matched columns | Picture |
 #' |---|---|
 #' | one column | a histogram over the chosen values; for a category, the shares of both |
 #' | two columns | a scatter plot in the table's units; missing values lie at the tick `NA` |
 #' | more columns | the first two principal components, of at most 100 columns |
+#' | three to eight named in `cols` | a scatter plot of each pair |
 #' | distances, a Gram matrix or a list | principal coordinates, from 16 landmark rows |
 #'
 #' @param x,object An `mmd_quantization`; for the last `print()` method, its summary.
-#' @param which A string: plot the `"subset"` over the table, or the MMD after each of the
-#'   `"stages"`.
+#' @param which A string: plot the `"subset"` over the target, the MMD after each of the
+#'   `"stages"`, or the distributions of the `"columns"`.
+#' @param cols A character vector of column names, or their positions among the matched columns: the
+#'   columns to plot. A result keeps 50 of them, the most important first, and `which = "columns"`
+#'   shows the first 12 by default.
+#' @param legend `TRUE` or `FALSE`: draw a legend?
 #' @param row.names A character vector of row names, or `NULL` to keep those of the table.
 #' @param optional Ignored: column names are never changed.
 #' @param ... For `plot()`, graphical parameters. `col`, `pch`, `cex` and `bg` style the chosen
@@ -73,6 +83,8 @@ as_quantization <- function(found, points, fields) {
 #' head(as.data.frame(q))
 #'
 #' plot(q, col = q$points$Species, main = "15 irises")
+#' plot(q, cols = c("Petal.Length", "Sepal.Width"))
+#' plot(q, which = "columns")
 #' plot(q, which = "stages")
 #' plot(mmd_quantize(faithful, 20))
 #' plot(mmd_quantize(precip, 7), xlab = "Rainfall (inches)")

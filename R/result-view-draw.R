@@ -4,30 +4,95 @@ chosen_colour <- "#C8331F"
 background_colour <- "#8CA3B8"
 
 # `weights` has a value for each chosen row, and sets the area of its mark; a row at 0 has none.
-# The other arguments are the user's, and those in `...` go to plot.default().
-draw_view <- function(view, weights = NULL, ..., col = chosen_colour, pch = 19, cex = NULL,
-                      bg = NA, background = background_colour, xlab = NULL, ylab = NULL) {
-  shown <- view_coordinates(view)
+# The other arguments are the user's, and those in `...` go to plot.default() or pairs().
+draw_view <- function(view, weights = NULL, ..., cols = NULL, legend = FALSE, col = chosen_colour,
+                      pch = 19, cex = NULL, bg = NA, background = background_colour) {
+  shown <- view_coordinates(view, cols)
   axes <- Map(new_axis, shown$background, shown$chosen)
   weights <- weights %||% rep(1, nrow(shown$chosen))
   cex <- cex %||% min(1.2, max(0.25, 3.2 / sum(weights > 0)^0.28))
-  cex <- cex * pmin(sqrt(weights / mean(weights[weights > 0])), 4)
-  xlab <- xlab %||% shown$labels[1]
-  if (length(axes) == 1L) {
-    marks <- draw_histogram(
-      axes[[1]], weights, background,
-      xlab = xlab, ylab = ylab %||% "Share of rows", ...
-    )
-  } else {
-    places <- Map(place_rows, axes, c(0.7548777, 0.5698403))
-    open_plot(axes, xlab = xlab, ylab = ylab %||% shown$labels[2], ...)
-    graphics::points(
-      places[[1]]$background, places[[2]]$background,
-      pch = 16, cex = if (view$background > 300L) 0.55 else 0.8, col = lighten(background, 0.25)
-    )
-    marks <- list(x = places[[1]]$chosen, y = places[[2]]$chosen)
+  cex <- replace(cex * pmin(sqrt(weights / mean(weights[weights > 0])), 4), weights == 0, NA)
+  draw_chosen <- function(x, y) {
+    graphics::points(x, y, pch = pch, col = col, bg = bg, cex = cex)
+    if (any(view$fixed)) {
+      graphics::points(x[view$fixed], y[view$fixed], cex = 1.7 * cex[view$fixed] + 0.3)
+    }
   }
-  graphics::points(marks, pch = pch, col = col, bg = bg, cex = replace(cex, weights == 0, NA))
+  key <- function(within) {
+    kinds <- seq_len(2L + any(view$fixed))
+    colours <- c(lighten(background, 0.25), if (length(unique(col)) == 1L) col[1] else 1, 1)
+    labels <- c("Target", "Chosen", "Fixed")
+    draw_legend(labels[kinds], within, col = colours, pch = c(16, pch[1], 1), pt.bg = bg[1])
+  }
+  behind <- seq_len(view$background)
+  panel <- function(x, y) {
+    size <- if (view$background > 300L) 0.55 else 0.8
+    graphics::points(x[behind], y[behind], pch = 16, cex = size, col = lighten(background, 0.25))
+    draw_chosen(x[-behind], y[-behind])
+  }
+  draw_places(axes, weights, panel, draw_chosen, background, if (legend) key, ...)
+}
+
+# `panel` draws all rows, `mark` the chosen ones, and `key` the legend.
+draw_places <- function(axes, weights, panel, mark, background, key, ..., xlab = names(axes)[1],
+                        ylab = c(names(axes), "Share of rows")[2]) {
+  if (length(axes) > 8L) {
+    abort("A plot can show the pairs of at most 8 columns, and {.arg cols} has {length(axes)}.")
+  }
+  places <- Map(place_rows, axes, sqrt(c(2, 3, 5, 7, 11, 13, 17, 19))[seq_along(axes)])
+  if (length(axes) > 2L) {
+    return(draw_pairs(places, axes, panel, key, ...))
+  }
+  if (length(axes) == 1L) {
+    marks <- draw_histogram(axes[[1]], weights, background, xlab = xlab, ylab = ylab, ...)
+  } else {
+    open_plot(axes, xlab = xlab, ylab = ylab, ...)
+  }
+  if (!is.null(key)) key("npc")
+  if (length(axes) == 1L) mark(marks$x, marks$y) else panel(places[[1]], places[[2]])
+}
+
+# One line, just above the plot region ("npc") or all the panels ("nic").
+draw_legend <- function(labels, within, ...) {
+  graphics::legend(
+    graphics::grconvertX(0.5, within), graphics::grconvertY(1, within), labels, ...,
+    xjust = 0.5, yjust = 0.15, horiz = TRUE, bty = "n", xpd = NA,
+    cex = 0.85, text.width = graphics::strwidth(paste0(labels, " "), cex = 0.85)
+  )
+}
+
+short_labels <- function(labels, width = 12L) {
+  labels <- encodeString(as_utf8(labels))
+  ifelse(nchar(labels) > width, paste0(substr(labels, 1L, width - 2L), ".."), labels)
+}
+
+# The size of text, up to the usual one, whose lines fit one unit of the vertical axis.
+line_size <- function() min(1, 0.6 / graphics::strheight("M"))
+
+# The lines of margin that labels need when they stand across their axis.
+label_lines <- function(labels) 1.5 + 0.45 * max(nchar(labels, "width"))
+
+# Labels stand across the axes, so that those of neighbouring panels cannot collide.
+draw_pairs <- function(places, axes, panel, key = NULL, ..., main = NULL, oma = NULL) {
+  draw_axis <- function(side, axis) {
+    for (ticks in axis_ticks(axis, side)) {
+      labels <- if (is.character(ticks$labels)) short_labels(ticks$labels) else TRUE
+      graphics::axis(side, ticks$at, labels, las = 2)
+    }
+  }
+  framed <- function(x, y, ...) {
+    panel(x, y)
+    at <- graphics::par("mfg")
+    if (at[1] == at[3]) draw_axis(1L, axes[[at[2]]])
+    if (at[2] == 1L) draw_axis(2L, axes[[at[1]]])
+    if (!is.null(key) && at[1] == 2L) key("nic")
+  }
+  labels <- lapply(axes, function(axis) c(axis$levels, axis$ticks$labels, pretty(axis$limits)))
+  lines <- label_lines(short_labels(unlist(labels)))
+  graphics::pairs(do.call(cbind, places),
+    lower.panel = framed, upper.panel = NULL, xaxt = "n", yaxt = "n", main = main,
+    oma = oma %||% c(lines, lines, if (is.null(main)) 2 else 6, 1), ...
+  )
 }
 
 # Mixed with white, since some devices have no transparency.
@@ -58,11 +123,11 @@ new_axis <- function(background, chosen) {
   ))
 }
 
-# Rows of one level are fanned out by multiples of an irrational `step`, not by R's generator.
+# The background and then the chosen rows. Those of one level are fanned out by multiples of an
+# irrational `step`, not by R's generator.
 place_rows <- function(axis, step) {
-  lapply(axis[c("background", "chosen")], function(places) {
-    places + if (is.null(axis$levels)) 0 else 0.6 * ((seq_along(places) * step) %% 1 - 0.5)
-  })
+  places <- c(axis$background, axis$chosen)
+  places + if (is.null(axis$levels)) 0 else 0.6 * ((seq_along(places) * step) %% 1 - 0.5)
 }
 
 open_plot <- function(scales, ..., xlim = scales[[1]]$limits, ylim = scales[[2]]$limits,
@@ -85,7 +150,7 @@ axis_ticks <- function(axis, side) {
     at <- spread_rows(length(axis$levels), 50L)
     return(list(list(at = at, labels = axis$levels[at])))
   }
-  ticks <- list(at = graphics::axTicks(side))
+  ticks <- axis$ticks %||% list(at = graphics::axTicks(side))
   if (inherits(axis$column, c("Date", "POSIXct")) && !all(is.na(axis$column))) {
     times <- pretty(axis$column)
     ticks <- list(at = as.double(times), labels = attr(times, "labels"))

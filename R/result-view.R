@@ -1,68 +1,111 @@
-# A view is what a result keeps of its table in order to be plotted: a spread of `background` rows
-# and then the chosen rows, in one of three forms.
-#   columns                        one or two columns, in the user's units
+# A view is what a result keeps in order to be plotted: a spread of `background` rows of the target
+# and then the chosen rows. It has one or two of these forms:
+#   columns, margins               up to `view_columns` columns in the user's units, and the
+#                                  target's distribution in each (no `margins` in the first release)
 #   values, mismatch, dims         coordinates of the bound kernel, up to `view_dims` of its `dims`
 #   gram, landmarks, unit          kernel values between the rows and a few of them
 
 view_rows <- 2000L
 view_dims <- 100L
+view_columns <- 50L
 view_landmarks <- 16L
 
-# All of `rows` are kept, so a caller with very many should pass a spread of them.
-new_view <- function(x, bound, rows, weights = NULL) {
-  dims <- if (is.null(bound$values)) 2L * view_landmarks else nrow(bound$values)
-  count <- min(view_rows, 50000L %/% min(dims, view_dims))
-  background <- unique(spread_rows(bound$rows, count, weights))
-  kept <- c(background, rows)
-  columns <- own_columns(x, bound, kept)
-  form <- if (!is.null(columns)) {
-    list(columns = columns)
-  } else if (is.null(bound$values)) {
-    landmarks <- spread_rows(length(background), view_landmarks)
-    list(
-      gram = kernel_gram(bound, kept, background[landmarks]), landmarks = landmarks,
-      distances = inherits(x, "dist"), unit = bound$unit
-    )
-  } else {
-    axes <- spread_rows(dims, view_dims)
-    coded <- axes - (dims - length(bound$mismatch))
-    list(
-      values = bound$values[axes, kept, drop = FALSE], mismatch = bound$mismatch[coded[coded > 0]],
-      dims = dims
-    )
-  }
-  c(list(background = length(background)), form)
-}
-
-# The one or two columns that the distance rests on, or NULL.
-own_columns <- function(x, bound, rows) {
-  recipe <- bound$recipe
-  if (is.null(recipe) && NCOL(x) <= 2L && is_numeric_table(x, bound$kernel)) {
-    recipe <- quiet_recipe(take_rows(x, rows))
-  }
+# All of `rows` are kept, so a caller with very many should pass a spread of them. A `target` that
+# is not `x` itself has the last rows of the bound kernel, and `weights` are those of the target.
+new_view <- function(x, bound, rows, weights = NULL, target = x) {
+  total <- count_rows(target)
+  recipe <- view_recipe(target, bound, weights)
   used <- sort(unique(recipe$column))
-  if (!is.null(recipe) && length(used) <= 2L) {
-    columns <- plain_columns(take_rows(x, rows), recipe, if (length(used) > 0L) used else 1L)
-    columns <- lapply(columns, function(column) if (is.factor(column)) factor(column) else column)
-    if (recipe$named || length(recipe$names) > 1L) columns else list(x = columns[[1]])
+  shown <- utils::head(used[order(-as.double(recipe$importance[used]))], view_columns)
+  dims <- if (is.null(bound$values)) 2L * view_landmarks else nrow(bound$values)
+  count <- min(view_rows, 45000L %/% (min(dims, view_dims) + length(shown)))
+  background <- unique(spread_rows(total, count, weights))
+  view <- list(background = length(background))
+  if (!is.null(recipe)) {
+    shown <- if (length(used) > 0L) shown else 1L
+    chosen <- plain_columns(x, recipe, shown, rows)
+    view$columns <- Map(join_column, plain_columns(target, recipe, shown, background), chosen)
+    sample <- plain_columns(target, recipe, shown, spread_rows(total, 5000L, weights))
+    view$margins <- lapply(sample, column_margin)
+    if (!recipe$named && length(recipe$names) == 1L) {
+      names(view$columns) <- names(view$margins) <- "x"
+    }
   }
+  if (!is.null(recipe) && length(used) <= 2L) {
+    return(view)
+  }
+  c(view, view_geometry(x, bound, background + bound$rows - total, rows))
 }
 
-is_numeric_table <- function(x, kernel) {
-  numeric <- vapply(if (is.data.frame(x)) x else list(x), is.numeric, NA)
-  !is.null(kernel$factors) || (kernel$name == "function" && all(numeric))
+view_geometry <- function(x, bound, background, rows) {
+  if (is.null(bound$values)) {
+    landmarks <- spread_rows(length(background), view_landmarks)
+    return(list(
+      gram = kernel_gram(bound, c(background, rows), background[landmarks]), landmarks = landmarks,
+      distances = inherits(x, "dist"), unit = bound$unit
+    ))
+  }
+  dims <- nrow(bound$values)
+  axes <- spread_rows(dims, view_dims)
+  coded <- axes - (dims - length(bound$mismatch))
+  list(
+    values = bound$values[axes, c(background, rows), drop = FALSE],
+    mismatch = bound$mismatch[coded[coded > 0]], dims = dims
+  )
 }
 
-# `background` and `chosen` are data frames of one or two columns, which hold numbers, dates, times
-# or factors, and may have missing values. `labels` names their axes.
-view_coordinates <- function(view) {
-  columns <- view$columns %||%
-    if (is.null(view$gram)) principal_components(view) else landmark_components(view)
+# A kernel that reads no table by the package's rules may still have one to show.
+view_recipe <- function(x, bound, weights) {
+  finite <- function(column) is.numeric(column) && !any(is.infinite(column))
+  plain <- bound$kernel$name == "function" && NCOL(x) <= view_columns &&
+    all(vapply(if (is.data.frame(x)) x else list(x), finite, NA))
+  bound$recipe %||% if (plain || !is.null(bound$values)) quiet_recipe(x, weights)
+}
+
+join_column <- function(background, chosen) {
+  column <- c(background, chosen)
+  if (is.factor(column) || is.logical(column)) factor(column) else column
+}
+
+# For numbers, 200 evenly spaced quantiles, of which the missing values have their share. For a
+# factor, the shares of its 20 commonest levels.
+column_margin <- function(column) {
+  if (!is.factor(column) && !is.logical(column)) {
+    return(sort(column, na.last = TRUE)[ceiling((1:200 - 0.5) / 200 * length(column))])
+  }
+  column <- factor(column, exclude = NULL)
+  shares <- stats::setNames(tabulate(column) / length(column), levels(column))
+  shares[sort(utils::head(order(-shares), 20L))]
+}
+
+# `background` and `chosen` are data frames of the columns `cols`, or else of one or two that show
+# the whole. They hold numbers, dates, times or factors, and may have missing values.
+view_coordinates <- function(view, cols = NULL) {
+  columns <- if (!is.null(cols)) {
+    view_choice(view, cols)
+  } else if (!is.null(view$gram)) {
+    landmark_components(view)
+  } else if (!is.null(view$values)) {
+    principal_components(view)
+  } else {
+    view$columns
+  }
   behind <- seq_len(view$background)
   list(
     background = list2DF(lapply(columns, `[`, behind)),
     chosen = list2DF(lapply(columns, `[`, -behind)), labels = names(columns)
   )
+}
+
+view_choice <- function(view, cols) {
+  if (is.null(view$columns)) {
+    abort(c(
+      "This result keeps no columns to plot.",
+      i = "It has none if it was made from distances, a Gram matrix or a list, or from more than two
+           columns by version 0.1.0. {.fn mmd_balance} compares it with a table."
+    ))
+  }
+  view$columns[select_columns(cols, names(view$columns), length(view$columns), "cols")]
 }
 
 principal_components <- function(view) {

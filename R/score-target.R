@@ -3,11 +3,15 @@
 # A sample is drawn in this many independent parts, whose scatter gives the standard error.
 sample_parts <- 8L
 
-target_mmd <- function(input, target, kernel, target_weights, scale, squared, exact) {
-  kernel <- check_target_kernel(kernel)
+check_no_target_weights <- function(target_weights) {
   if (!is.null(target_weights)) {
     abort("{.arg target_weights} must be `NULL` when {.arg target} is a distribution.")
   }
+}
+
+target_mmd <- function(input, target, kernel, target_weights, scale, squared, exact) {
+  kernel <- check_target_kernel(kernel)
+  check_no_target_weights(target_weights)
   target <- target_margin(with_names(target), input$columns)
   closed <- has_closed_form(target, kernel)
   if (isTRUE(exact) && !closed) {

@@ -4,7 +4,14 @@
 \alias{kernel_matrix}
 \title{The Gram matrix}
 \usage{
-kernel_matrix(x, y = x, kernel = kernel_energy())
+kernel_matrix(
+  x,
+  y = x,
+  kernel = kernel_energy(),
+  ...,
+  cols = NULL,
+  importance = NULL
+)
 }
 \arguments{
 \item{x, y}{Tables with the same columns (see \link{mmdquant-tables}), or lists of objects for
@@ -12,6 +19,13 @@ kernel_matrix(x, y = x, kernel = kernel_energy())
 
 \item{kernel}{A \link[=kernels]{kernel}. A median bandwidth is that of \code{y}. For tables that are not
 all numbers, the energy kernel's origin is the centre of \code{y}'s numeric columns.}
+
+\item{...}{Nothing: the options that follow must be named in full.}
+
+\item{cols}{A character vector of column names, or their positions in \code{x}: the columns to use.}
+
+\item{importance}{A named numeric vector, such as \code{c(price = 10)}, that multiplies these columns
+once they are standardised. The others get 1, and 0 leaves one out: see \link{mmdquant-tables}.}
 }
 \value{
 A numeric matrix with a row for each row of \code{x} and a column for each row of \code{y}.

@@ -13,7 +13,9 @@ mmd(
   target_weights = NULL,
   scale = TRUE,
   squared = FALSE,
-  exact = NULL
+  exact = NULL,
+  cols = NULL,
+  importance = NULL
 )
 }
 \arguments{
@@ -37,6 +39,12 @@ and spread? Kernels with a fixed domain ignore it.}
 
 \item{exact}{\code{TRUE} for the exact value, \code{FALSE} for an estimate, or \code{NULL} for the exact value
 where it is cheap.}
+
+\item{cols}{A character vector of column names, or their positions in \code{x}: the columns to
+compare, which \code{target} must have too. Negative positions leave columns out.}
+
+\item{importance}{A named numeric vector, such as \code{c(price = 10)}, that multiplies these columns
+once they are standardised. The others get 1, and 0 leaves one out: see \link{mmdquant-tables}.}
 }
 \value{
 A number. An estimate has the class \code{mmd_estimate}, and its standard error as the

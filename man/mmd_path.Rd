@@ -16,7 +16,9 @@ mmd_path(
   solver = c("newton", "gradient", "stochastic"),
   weights = NULL,
   scale = TRUE,
-  control = mmd_control()
+  control = mmd_control(),
+  cols = NULL,
+  importance = NULL
 )
 
 \method{coef}{mmd_path}(object, ..., step = NULL)
@@ -48,6 +50,12 @@ equal weights. They say how much each row counts in the distribution to match.}
 domain ignore it.}
 
 \item{control}{Expert settings, from \code{\link[=mmd_control]{mmd_control()}}.}
+
+\item{cols}{A character vector of column names, or their positions: the columns to match.
+Negative positions leave columns out, and \code{NULL} takes them all. The result keeps every column.}
+
+\item{importance}{A named numeric vector, such as \code{c(price = 10)}, that multiplies these columns
+once they are standardised. The others get 1, and 0 leaves one out: see \link{mmdquant-tables}.}
 
 \item{object}{A result of \code{mmd_path()}.}
 

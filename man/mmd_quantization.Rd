@@ -10,7 +10,13 @@
 \alias{as.data.frame.mmd_quantization}
 \title{Print, summarise, plot or tabulate a subset}
 \usage{
-\method{plot}{mmd_quantization}(x, which = c("subset", "stages"), ...)
+\method{plot}{mmd_quantization}(
+  x,
+  which = c("subset", "stages", "columns"),
+  ...,
+  cols = NULL,
+  legend = TRUE
+)
 
 \method{summary}{mmd_quantization}(object, ...)
 
@@ -23,12 +29,18 @@
 \arguments{
 \item{x, object}{An \code{mmd_quantization}; for the last \code{print()} method, its summary.}
 
-\item{which}{A string: plot the \code{"subset"} over the table, or the MMD after each of the
-\code{"stages"}.}
+\item{which}{A string: plot the \code{"subset"} over the target, the MMD after each of the
+\code{"stages"}, or the distributions of the \code{"columns"}.}
 
 \item{...}{For \code{plot()}, graphical parameters. \code{col}, \code{pch}, \code{cex} and \code{bg} style the chosen
 rows, and \code{background} is the colour of the table. The others, such as \code{main}, \code{xlab}, \code{xlim}
 and \code{asp}, go to \code{\link[=plot.default]{plot.default()}}. The other methods ignore \code{...}.}
+
+\item{cols}{A character vector of column names, or their positions among the matched columns: the
+columns to plot. A result keeps 50 of them, the most important first, and \code{which = "columns"}
+shows the first 12 by default.}
+
+\item{legend}{\code{TRUE} or \code{FALSE}: draw a legend?}
 
 \item{row.names}{A character vector of row names, or \code{NULL} to keep those of the table.}
 
@@ -64,11 +76,15 @@ replacement, so there can be more of them than the table has rows.
 in the first 50 columns: means, standard deviations (with divisor \eqn{n}, as the subset stands
 for a distribution), missing values, and the shares of each category's five commonest levels.
 
-\code{plot()} draws the subset over the table, with at most 2,000 rows of each.\tabular{ll}{
-   Table \tab Picture \cr
+\code{plot()} draws the subset over its target, with at most 2,000 rows of each, and rings the fixed
+rows. With \code{which = "columns"} it draws the two distributions of each column: cumulative for
+numbers, and the shares of the 20 commonest levels for a category. \code{\link[=mmd_balance]{mmd_balance()}} has the
+figures.\tabular{ll}{
+   Matched columns \tab Picture \cr
    one column \tab a histogram over the chosen values; for a category, the shares of both \cr
    two columns \tab a scatter plot in the table's units; missing values lie at the tick \code{NA} \cr
    more columns \tab the first two principal components, of at most 100 columns \cr
+   three to eight named in \code{cols} \tab a scatter plot of each pair \cr
    distances, a Gram matrix or a list \tab principal coordinates, from 16 landmark rows \cr
 }
 }
@@ -80,6 +96,8 @@ summary(q)
 head(as.data.frame(q))
 
 plot(q, col = q$points$Species, main = "15 irises")
+plot(q, cols = c("Petal.Length", "Sepal.Width"))
+plot(q, which = "columns")
 plot(q, which = "stages")
 plot(mmd_quantize(faithful, 20))
 plot(mmd_quantize(precip, 7), xlab = "Rainfall (inches)")

@@ -18,7 +18,9 @@ mmd_quantize(
   eligible = NULL,
   strata = NULL,
   groups = NULL,
-  tolerance = NULL
+  tolerance = NULL,
+  cols = NULL,
+  importance = NULL
 )
 }
 \arguments{
@@ -60,6 +62,12 @@ stratum gets its share of the rows, rounded up or down.}
 with the same value are picked together or not at all.}
 
 \item{tolerance}{A number above 0, in place of \code{n}: the largest MMD that will do.}
+
+\item{cols}{A character vector of column names, or their positions: the columns to match.
+Negative positions leave columns out, and \code{NULL} takes them all. The result keeps every column.}
+
+\item{importance}{A named numeric vector, such as \code{c(price = 10)}, that multiplies these columns
+once they are standardised. The others get 1, and 0 leaves one out: see \link{mmdquant-tables}.}
 }
 \value{
 A list of class \code{mmd_quantization}, with these fields:
@@ -111,7 +119,7 @@ strata, then the MMD; if the strata are met only roughly, a message says so. The
 10,000 strata. Groups are exchanged by an annealed search of their own, whatever the \code{method}.
 
 A column named in \code{strata} or \code{groups} is matched like any other. To keep an identifier out of
-the distances, drop it from \code{x} and give it as a vector. Texts that differ only by case or
+the distances, leave it out of \code{cols}. Texts that differ only by case or
 surrounding space are merged, with a message; a factor's levels are not.
 }
 
@@ -132,6 +140,9 @@ head(q$points)
 # Two flowers are at the lab already, the smallest cannot go, and each species gets its share.
 q <- mmd_quantize(iris, 12, fixed = 1:2, eligible = iris$Sepal.Length > 4.5, strata = "Species")
 table(q$points$Species)
+
+# Magnitude matters most, and the stations not at all.
+summary(mmd_quantize(quakes, 20, importance = c(mag = 5, stations = 0)))
 
 # Whole trees, with all their measurements.
 mmd_quantize(Loblolly[c("height", "age")], 24, groups = Loblolly$Seed)

@@ -13,7 +13,9 @@ mmd_quantize_shards(
   method = c("prox", "stochastic", "greedy"),
   scale = TRUE,
   effort = 1,
-  control = mmd_control()
+  control = mmd_control(),
+  cols = NULL,
+  importance = NULL
 )
 }
 \arguments{
@@ -40,6 +42,12 @@ domain ignore it.}
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}
 
 \item{control}{Expert settings, from \code{\link[=mmd_control]{mmd_control()}}.}
+
+\item{cols}{A character vector of column names, or their positions: the columns to match.
+Negative positions leave columns out, and \code{NULL} takes them all. The result keeps every column.}
+
+\item{importance}{A named numeric vector, such as \code{c(price = 10)}, that multiplies these columns
+once they are standardised. The others get 1, and 0 leaves one out: see \link{mmdquant-tables}.}
 }
 \value{
 A list of class \link{mmd_quantization}, as from \code{\link[=mmd_quantize]{mmd_quantize()}}, but for these fields:

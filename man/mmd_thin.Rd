@@ -14,7 +14,8 @@ mmd_thin(
   kernel = NULL,
   scale = TRUE,
   effort = 1,
-  control = mmd_control()
+  control = mmd_control(),
+  importance = NULL
 )
 }
 \arguments{
@@ -47,6 +48,9 @@ With \code{score} it is the base of the Stein kernel, and must be \code{\link[=k
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}
 
 \item{control}{Expert settings, from \code{\link[=mmd_control]{mmd_control()}}.}
+
+\item{importance}{A named numeric vector, such as \code{c(tau = 5)}, that multiplies these variables
+after whitening. The others get 1, and 0 leaves one out. It cannot weight them with \code{score}.}
 }
 \value{
 An object of the class of \code{draws}, with \code{n} equally weighted draws in one chain, in their

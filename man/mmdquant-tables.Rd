@@ -33,6 +33,19 @@ levels, such as \code{AA}, \code{Aa} and \code{aa}, stay apart. Either way a mes
 levels that differ only by a final stop or the Unicode form of an accent, which stay apart.
 }
 
+\section{Choosing and weighting columns}{
+
+\code{cols} says which columns enter the distance. The others may hold anything, and come back with
+the chosen rows. \code{importance} multiplies a column's coordinates after scaling, so \code{c(price = 10)}
+gives \code{price} the squared distance of 100 other columns. It works for categories as for numbers.
+Among \eqn{d} columns, \eqn{\sqrt{d}} makes one count as much as all the rest.
+
+An importance is 0, which leaves the column out, or from 1e-6 to 1e6. Without names, there must
+be one for each matched column. Values other than 0 and 1 need the energy, Gaussian, IMQ or
+Matern kernel. With two tables, both arguments refer to \code{x}, and the same columns of the target
+are found by name. Of a distribution, they take the margin.
+}
+
 \section{Scaling}{
 
 With \code{scale = TRUE}, numbers are standardised as by \code{\link[=scale]{scale()}}. With row weights, the mean and the

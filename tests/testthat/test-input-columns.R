@@ -34,7 +34,8 @@ test_that("every way to choose columns gives the result of the table without the
     function(x, ...) attr(mmd_thin(x, 5, ...), "indices"),
     function(x, ...) kernel_matrix(x, x[1:3, ], ...),
     function(x, ...) {
-      mmd_quantize_shards(list(x[1:30, ], x[31:60, ]), 5, identity, ...)[c("indices", "mmd", "view")]
+      q <- mmd_quantize_shards(list(x[1:30, ], x[31:60, ]), 5, identity, ...)
+      q[c("indices", "mmd", "view")]
     }
   )
   choices <- list(
@@ -69,7 +70,8 @@ test_that("an important column is matched better, in draws and in shards too", {
 test_that("a distribution is narrowed to its margin, and weighted", {
   x <- with_seed(1, data.frame(a = runif(9), b = runif(9), c = runif(9)))
   box <- target_uniform(c(a = 0, b = 0, c = 0), c(1, 2, 3))
-  expect_equal(mmd(x, box, cols = c("c", "a")), mmd(x[-2], target_uniform(c(a = 0, c = 0), c(1, 3))))
+  margin <- target_uniform(c(a = 0, c = 0), c(1, 3))
+  expect_equal(mmd(x, box, cols = c("c", "a")), mmd(x[-2], margin))
   sigma <- diag(3) + 0.5
   expect_equal(
     mmd(x, target_normal(c(a = 1, b = 2, c = 3), sigma), cols = -1),

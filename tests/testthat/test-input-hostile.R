@@ -16,7 +16,7 @@ good_arguments <- function() {
   list(
     design_criteria = list(x = x, target = box), discrepancy = list(x = x),
     kernel_function = list(f = tcrossprod), kernel_matrix = list(x = x),
-    mmd = list(x = x[1:3, ], target = x),
+    mmd = list(x = x[1:3, ], target = x), mmd_balance = list(x = x[1:3, ], target = x),
     mmd_design = list(n = 3, target = box, effort = 0), mmd_path = list(x = x),
     mmd_quantize = list(x = x, n = 3, effort = 0),
     mmd_quantize_shards = list(shards = list(x, x), n = 3, read = identity, effort = 0),

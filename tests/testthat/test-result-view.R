@@ -49,3 +49,17 @@ test_that("a view is small, follows the weights and leaves the generator alone",
   weighted <- view_of(1:100, weights = rep(0:1, 50) / 50)
   expect_equal(view_coordinates(weighted)$background$x, 2 * (1:50))
 })
+
+test_that("with a target, the background and the margins are the target's", {
+  x <- cars[1:20, ]
+  target <- cars[31:50, 2:1]
+  view <- new_view(x, bind_pair(x, target, kernel_energy(), NULL, TRUE), 2:3, NULL, target)
+  shown <- view_coordinates(view)
+  expect_equal(as.list(shown$background), as.list(target))
+  expect_equal(as.list(shown$chosen), as.list(x[2:3, 2:1]))
+  expect_equal(mean(view$margins$dist), mean(target$dist))
+  bound <- bind_pair(quakes[1:9, ], quakes[51:150, ], kernel_energy(), NULL, TRUE)
+  shown <- view_coordinates(new_view(quakes[1:9, ], bound, 1:9, NULL, quakes[51:150, ]))
+  truth <- predict(prcomp(quakes[51:150, ], scale. = TRUE), quakes[1:9, ])
+  expect_equal(abs(as.matrix(shown$chosen)), abs(truth[, 1:2]), ignore_attr = TRUE)
+})

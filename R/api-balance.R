@@ -1,0 +1,134 @@
+#' Check a match, column by column
+#'
+#' Says how a subset, a weighting or each part of a partition differs from its target, in each
+#' numeric column and each level of a category, and how large a difference chance would give.
+#'
+#' The MMD weighs a region by its share of the rows, so a subset is weakest in rare levels and in
+#' the tails. Each level has a row of its own, and `tail_low` and `tail_high` show the tails.
+#'
+#' Chance is a random sample of the target with as many rows, or with \eqn{1 / \sum w_i^2} if they
+#' are weighted. It is drawn without replacement for a partition, a split, folds, or a subset that
+#' was picked from an unweighted target itself, and with replacement otherwise. `smd_random` is
+#' exact for two values, and otherwise takes the mean as normal, which overstates it for a few rows
+#' of a very skewed column. `ks_random` allows for ties, by a simulation that is good to a few per
+#' cent and leaves R's generator alone.
+#'
+#' @param x A table (see [mmdquant-tables]), the result of [mmd_quantize()], a partition, or a
+#'   split or folds from rsample. Of folds, the assessment sets are compared. For the methods, the
+#'   result of `mmd_balance()`.
+#' @param target A table or a distribution from [targets]. A partition, a split and folds have their
+#'   own data as the default.
+#' @param ... Nothing for `mmd_balance()`, whose options must be named in full. `plot()` passes
+#'   graphical parameters to [plot.default()].
+#' @param weights,target_weights Numeric vectors with a value of at least 0 for each row of `x` and
+#'   of `target`, or `NULL` for equal weights. The result of [mmd_quantize()] brings its own.
+#' @param cols A character vector of column names, or their positions in `x`: the columns to
+#'   compare. Negative positions leave columns out. For the result of [mmd_quantize()], the default
+#'   is the columns that it matched.
+#' @return `mmd_balance()` returns a data frame of class `mmd_balance`, with a row for each part and
+#'   each numeric column or level. Ids and constant columns are left out.
+#' * `column`, `level`, `part`: what is compared. `level` is `NA` for numbers, and `"(missing)"` for
+#'   the missing values of any column. A table or a subset is the one part `"x"`.
+#' * `smd`: the part's mean less the target's, over the target's standard deviation. A level counts
+#'   as a 0/1 column. It is infinite if they differ where the target is constant.
+#' * `ks`: the largest gap between the two cumulative distributions.
+#' * `smd_random`, `ks_random`: the mean sizes of these two by chance.
+#' * `mean`, `target_mean`: the means, or a level's shares. Dates count days and times count
+#'   seconds, from 1970.
+#' * `tail_low`, `tail_high`: the part's share beyond the target's 2.5% and 97.5% quantiles, over
+#'   the target's share there. 1 is a match, and 0 is a tail that was missed. They are `NA` where
+#'   the target has nothing beyond.
+#'
+#' `print()` and `plot()` show the `n` rows that differ most, each for its worst part, and return
+#' `x` invisibly.
+#' @examples
+#' set.seed(1)
+#' cars <- transform(mtcars[c("mpg", "hp", "wt", "cyl")], cyl = factor(cyl))
+#' balance <- mmd_balance(mmd_quantize(cars, 8), cars)
+#' balance
+#' plot(balance)
+#'
+#' # Weights that make the automatic cars stand for the manual ones
+#' automatic <- cars[mtcars$am == 0, ]
+#' manual <- cars[mtcars$am == 1, ]
+#' mmd_balance(automatic, manual, weights = mmd_weights(automatic, manual))
+#' @export
+mmd_balance <- function(x, target, ..., weights = NULL, target_weights = NULL, cols = NULL) {
+  check_given(c(x = missing(x)))
+  check_no_dots(...)
+  parted <- read_parts(x, if (!missing(target)) target, weights)
+  check_given(c(target = is.null(parted$target)))
+  kernel <- kernel_energy()
+  input <- read_input(parted$x, kernel, parted$weights, cols = cols %||% parted$cols)
+  if (is_target(parted$target)) {
+    check_no_target_weights(target_weights)
+    distribution <- target_margin(with_names(parted$target), input$columns)
+    input$x <- target_runs(input$x, distribution, "x")
+    target <- list(x = draw_target(distribution, 2^15, least = 1024, random = FALSE))
+  } else {
+    target <- read_target(parted$target, kernel, target_weights, input)
+  }
+  tables <- list(read_table(input$x, "x"), read_table(target$x, "target"))
+  recipe <- suppressMessages(pair_recipe(tables, target$weights, FALSE), "mmdquant_message")
+  used <- sort(unique(recipe$column))
+  if (length(used) == 0L) {
+    abort("{.arg x} and {.arg target} have no column that varies, and so nothing to compare.")
+  }
+  masses <- lapply(parted$parts, function(rows) {
+    tabulate(rows, input$rows)[input$kept] * (input$weights %||% 1)
+  })
+  drawn_from <- if (parted$within && is.null(target$weights)) NROW(target$x) else Inf
+  balance <- bind_columns(Map(
+    balance_column, recipe$names[used], plain_columns(input$x, recipe, used),
+    plain_columns(target$x, recipe, used), list(masses), list(target$weights), drawn_from
+  ))
+  structure(list2DF(balance), class = c("mmd_balance", "data.frame"))
+}
+
+# Any `x` as a table, with the rows of each of its `parts`, and whether these were taken from
+# `within` the target.
+read_parts <- function(x, target, weights) {
+  if (inherits(x, "mmd_quantization")) {
+    within <- is.null(weights) && !isTRUE(x$other_target) && !is_target(target) &&
+      NROW(target) == x$rows
+    return(list(
+      x = x$points, target = target, weights = weights %||% x$weights, within = within,
+      parts = list(x = seq_along(x$indices)), cols = x$columns$names %||% x$columns$at
+    ))
+  }
+  parted <- if (inherits(x, "mmd_partition")) {
+    partition_parts(x, target)
+  } else if (inherits(x, c("rsplit", "three_way_split", "rset"))) {
+    rsample_parts(x)
+  }
+  if (is.null(parted)) {
+    parts <- list(x = seq_len(NROW(x)))
+    return(list(x = x, target = target, weights = weights, within = FALSE, parts = parts))
+  }
+  within <- is.null(weights) && (is.null(target) || identical(target, parted$x))
+  c(parted, list(target = target %||% parted$x, weights = weights, within = within))
+}
+
+partition_parts <- function(x, target) {
+  table <- x[["data"]] %||% target
+  if (NROW(table) != length(x$part)) {
+    abort("{.arg target} must be the table of {length(x$part)} rows that was partitioned.")
+  }
+  list(x = table, parts = split(seq_along(x$part), x$part, drop = TRUE))
+}
+
+rsample_parts <- function(x) {
+  check_installed("rsample")
+  if (inherits(x, "rset")) {
+    ids <- do.call(paste, unclass(x)[grep("^id[0-9]*$", names(x))])
+    parts <- stats::setNames(lapply(x$splits, rsample::complement), ids)
+    return(list(x = x$splits[[1]]$data, parts = parts))
+  }
+  parts <- if (inherits(x, "rsplit")) {
+    list(training = x$in_id, testing = rsample::complement(x))
+  } else {
+    testing <- setdiff(seq_len(nrow(x$data)), c(x$train_id, x$val_id))
+    list(training = x$train_id, validation = x$val_id, testing = testing)
+  }
+  list(x = x$data, parts = parts)
+}

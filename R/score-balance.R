@@ -1,0 +1,133 @@
+# One column of some parts against that of a target, beside what a random sample would give.
+
+# The rows of mmd_balance() for one column. `masses` has each part's weight at each value of `x`.
+# A random sample is drawn without replacement from `total` rows, which may be Inf.
+balance_column <- function(name, x, target, masses, weights, total) {
+  weights <- weights %||% rep(1, length(target))
+  size <- vapply(masses, function(mass) sum(mass)^2 / sum(mass^2), 0)
+  if (is.factor(target)) {
+    found <- balance_levels(x, target, masses, weights, size, total)
+  } else {
+    flag <- function(values) factor(ifelse(is.na(values), NA, ""))
+    gaps <- balance_levels(flag(x), flag(target), masses, weights, size, total)
+    numbers <- balance_numbers(as.double(x), as.double(target), masses, weights, size, total)
+    found <- bind_columns(list(numbers, lapply(gaps, `[`, gaps$level != "")))
+  }
+  c(list(column = rep(name, length(found$part))), found)
+}
+
+new_balance <- function(level, part, mean, target_mean, sd, ks, gap_random, ks_random,
+                        tail_low = NA_real_, tail_high = NA_real_) {
+  over_sd <- function(gap) ifelse(gap == 0, 0, gap / sd)
+  lapply(list(
+    level = level, part = part, smd = over_sd(mean - target_mean), ks = ks,
+    smd_random = over_sd(gap_random), ks_random = ks_random, mean = mean,
+    target_mean = target_mean, tail_low = tail_low, tail_high = tail_high
+  ), rep_len, length(mean))
+}
+
+# The share of the weight at each of `count` places; NA where there is no weight at all.
+shares_at <- function(place, weights, count) {
+  known <- !is.na(place)
+  mass <- numeric(count)
+  mass[unique(place[known])] <- rowsum(as.double(weights[known]), place[known], reorder = FALSE)
+  mass / if (sum(mass) > 0) sum(mass) else NA
+}
+
+balance_levels <- function(x, target, masses, weights, size, total) {
+  levels <- c(union(levels(target), levels(x)), NA)
+  shares <- function(values, mass) shares_at(match(values, levels), mass, length(levels))
+  own <- vapply(masses, shares, numeric(length(levels)), values = x)
+  wanted <- shares(target, weights)
+  shown <- wanted > 0 | rowSums(own, na.rm = TRUE) > 0
+  mean <- c(t(own[shown, , drop = FALSE]))
+  wanted <- rep(wanted[shown], each = length(masses))
+  chance <- share_gap(wanted, size, total)
+  new_balance(
+    rep(replace(levels, is.na(levels), "(missing)")[shown], each = length(masses)), names(masses),
+    mean, wanted, sample_sd(sqrt(wanted * (1 - wanted)), sum(weights > 0)), abs(mean - wanted),
+    chance, chance
+  )
+}
+
+balance_numbers <- function(x, target, masses, weights, size, total) {
+  grid <- sort(unique(c(x, target)))
+  wanted <- shares_at(match(target, grid), weights, length(grid))
+  place <- match(x, grid)
+  low <- cumsum(wanted) <= 0.025 + 1e-12
+  high <- rev(cumsum(rev(wanted))) <= 0.025 + 1e-12
+  own <- vapply(masses, function(mass) {
+    share <- shares_at(place, mass, length(grid))
+    c(sum(share * grid), max(abs(cumsum(share - wanted))), sum(share[low]), sum(share[high]))
+  }, numeric(4L))
+  moments <- vector_moments(target, weights)
+  known <- moments$mass / sum(weights)
+  chance <- chance_gaps(grid, wanted, moments$spread, size * known, total * known)
+  ratio <- function(share, beyond) share / if (isTRUE(beyond > 0)) beyond else NA
+  new_balance(
+    NA_character_, names(masses), own[1, ], sum(wanted * grid),
+    sample_sd(moments$spread, moments$count), own[2, ], chance$mean, chance$ks,
+    ratio(own[3, ], sum(wanted[low])), ratio(own[4, ], sum(wanted[high]))
+  )
+}
+
+# By how much drawing without replacement narrows a standard error.
+finite_factor <- function(size, total) {
+  if (is.finite(total)) sqrt(pmax(total - size, 0) / max(total - 1, 1)) else 1
+}
+
+# E|k / n - p| for a count k that is binomial, or hypergeometric if `total` is finite. This is de
+# Moivre's formula, with j the first count above the mean.
+share_gap <- function(p, size, total) {
+  n <- pmax(round(size), 1)
+  j <- floor(n * p + 1e-9) + 1
+  if (!is.finite(total)) {
+    return(2 * j * (1 - p) * stats::dbinom(j, n, p) / n)
+  }
+  total <- round(total)
+  inside <- round(p * total)
+  n <- pmin(n, total)
+  2 * j * (total - inside - n + j) / total * stats::dhyper(j, inside, total - inside, n) / n
+}
+
+# The mean gaps of a random sample's `mean` and `ks`, for a target with `share` at each of `grid`.
+chance_gaps <- function(grid, share, spread, size, total) {
+  values <- which(share > 0)
+  if (length(values) == 0L) {
+    return(list(mean = NA_real_, ks = NA_real_))
+  }
+  if (length(values) <= 2L) {
+    gap <- share_gap(share[values[1]], size, total)
+    return(list(mean = gap * diff(range(grid[values])), ks = gap))
+  }
+  factor <- finite_factor(size, total)
+  list(mean = spread * sqrt(2 / pi / size) * factor, ks = random_ks(share[values], size) * factor)
+}
+
+# The mean Kolmogorov distance of `size` independent draws from values with these shares. Values
+# are pooled into about 100 bins. Watching a random walk only at steps of variance v lowers its
+# maximum by 0.5826 sqrt(v) (Siegmund's correction), which is added back.
+random_ks <- function(share, size) {
+  bins <- c(rowsum(share, cumsum(diff(c(0, floor(100 * cumsum(share)))) > 0 | share > 0.01)))
+  pooling <- 0.5826 * (sum(bins^1.5) - sum(share^1.5))
+  n <- pmax(round(size), 1)
+  state <- globalenv()$.Random.seed
+  on.exit(restore_seed(state))
+  set.seed(1L, "Mersenne-Twister")
+  distinct <- unique(n[!is.na(n)])
+  gaps <- vapply(distinct, function(n) {
+    gaps <- stats::rmultinom(1000L, n, bins) / n - bins
+    # Each sample's gaps sum to 0, so one running sum serves for all.
+    gaps <- t(array(abs(cumsum(gaps)), dim(gaps)))
+    mean(gaps[cbind(seq_len(nrow(gaps)), max.col(gaps, "first"))]) + pooling / sqrt(n)
+  }, 0)
+  gaps[match(n, distinct)]
+}
+
+restore_seed <- function(state) {
+  if (is.null(state)) {
+    rm(".Random.seed", envir = globalenv())
+  } else {
+    assign(".Random.seed", state, globalenv())
+  }
+}

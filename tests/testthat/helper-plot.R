@@ -1,0 +1,9 @@
+# The arguments of each call that the last plot made to a graphics routine, such as "C_title".
+drawn <- function(routine) {
+  calls <- lapply(grDevices::recordPlot()[[1]], function(entry) as.list(entry[[2]]))
+  lapply(Filter(function(call) identical(call[[1]]$name, routine), calls), `[`, -1)
+}
+
+drawn_points <- function() lapply(drawn("C_plotXY"), function(call) call[[1]][c("x", "y")])
+
+drawn_text <- function() unlist(lapply(drawn("C_text"), `[[`, 2L))

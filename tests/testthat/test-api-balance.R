@@ -1,0 +1,114 @@
+ks_between <- function(a, b) unname(suppressWarnings(stats::ks.test(a, b, exact = FALSE))$statistic)
+
+test_that("each number and each level is compared as base R would", {
+  x <- mixed_table()
+  part <- x[c(1:9, 30:34), ]
+  balance <- mmd_balance(part[6:1], x)
+  expect_s3_class(balance, c("mmd_balance", "data.frame"), exact = TRUE)
+  expect_identical(balance$column, rep(names(x)[-1], c(1, 2, 4, 1, 1)))
+  expect_identical(balance$level[2:7], c(NA, "(missing)", levels(factor(x$town)), "(missing)"))
+  columns <- function(x) {
+    towns <- lapply(c("Lyon", "Porto", "Z\u00fcrich", NA), function(town) x$town %in% town)
+    lapply(c(list(x$size, x$count, is.na(x$count)), towns, list(x$day, x$paid)), as.double)
+  }
+  smd <- function(a, b) (mean(a, na.rm = TRUE) - mean(b, na.rm = TRUE)) / sd(b, na.rm = TRUE)
+  expect_equal(balance$smd, mapply(smd, columns(part), columns(x)))
+  expect_equal(balance$ks, mapply(ks_between, columns(part), columns(x)))
+  expect_equal(balance$target_mean, vapply(columns(x), mean, 0, na.rm = TRUE))
+  expect_identical(mmd_balance(part, x, cols = "size")$smd, balance$smd[1])
+})
+
+test_that("whole weights are copies of rows", {
+  times <- rep_len(0:3, 150)
+  weighted <- mmd_balance(iris[1:60, ], iris, weights = times[1:60], target_weights = rev(times))
+  copied <- mmd_balance(iris[rep(1:60, times[1:60]), ], iris[rep(1:150, rev(times)), ])
+  fields <- c("ks", "mean", "target_mean", "tail_low", "tail_high")
+  expect_equal(weighted[fields], copied[fields])
+  effective <- sum(times[1:60])^2 / sum(times[1:60]^2)
+  expect_close(weighted$smd_random[1], sqrt(2 / pi / effective), 0.01)
+})
+
+test_that("tails and rare levels show", {
+  target <- data.frame(size = 1:200, kind = rep(c("common", "rare"), c(198, 2)))
+  balance <- mmd_balance(target[c(1, 2, 51:68), ], target)
+  expect_equal(c(balance$tail_low[1], balance$tail_high[1]), c(4, 0))
+  expect_output(expect_invisible(print(balance)), "Absent: kind: rare")
+  expect_output(print(balance, n = 1), "2 more")
+  new <- mmd_balance(transform(target, kind = "new"), target)
+  expect_identical(new$smd[new$level %in% "new"], Inf)
+  expect_silent(with_device(plot(new)))
+})
+
+test_that("the chance columns are the mean gaps of random samples", {
+  set.seed(1)
+  x <- data.frame(
+    smooth = rnorm(400), count = rpois(400, 2), zeros = rexp(400) * (runif(400) < 0.3),
+    rare = 1:400 <= 6, third = 1:400 %% 3 == 0
+  )
+  simulated <- function(n, replace) {
+    rowMeans(replicate(2000, gaps(values[sample(400, n, replace), ], n)))
+  }
+  values <- as.matrix(x)
+  gaps <- function(drawn, n) {
+    ks <- function(j) max(abs(findInterval(sorted[, j], sort(drawn[, j])) / n - below[, j]))
+    c(abs(colMeans(drawn) - centre) / spread, vapply(1:5, ks, 0))
+  }
+  sorted <- apply(x, 2, sort)
+  below <- apply(sorted, 2, function(values) findInterval(values, values)) / 400
+  centre <- colMeans(x)
+  spread <- apply(x, 2, sd)
+  chance <- function(balance) c(balance$smd_random, balance$ks_random)
+  expect_close(chance(mmd_balance(x[1:30, ], x)), simulated(30, TRUE), 0.07)
+  q <- mmd_quantize(x, 240, effort = 0)
+  expect_close(chance(mmd_balance(q, x)), simulated(240, FALSE), 0.07)
+})
+
+test_that("R's generator is left alone", {
+  set.seed(1)
+  state <- .Random.seed
+  balance <- mmd_balance(cars[1:9, ], cars)
+  expect_identical(.Random.seed, state)
+  expect_identical(with_seed(2, mmd_balance(cars[1:9, ], cars)), balance)
+})
+
+test_that("a subset brings its columns, and a partition its parts", {
+  q <- mmd_quantize(iris, 10, cols = -1, effort = 0)
+  expect_identical(mmd_balance(q, iris)$smd, mmd_balance(q$points[-1], iris[-1])$smd)
+  expect_refusal(mmd_balance(q), "`target` must be given")
+  part <- factor(c(NA, rep(c("b", "a"), c(20, 30))))
+  partition <- structure(list(part = part), class = "mmd_partition")
+  balance <- suppressMessages(mmd_balance(partition, rbind(NA, cars)))
+  expect_identical(balance$part, rep(c("a", "b"), 2))
+  expect_equal(balance$smd[c(2, 4)], mmd_balance(cars[1:20, ], cars)$smd)
+  expect_refusal(mmd_balance(partition, cars), "51 rows")
+})
+
+test_that("splits and folds are compared with their own data", {
+  skip_if_not_installed("rsample")
+  split <- with_seed(1, rsample::initial_split(cars))
+  balance <- mmd_balance(split)
+  expect_equal(balance$ks[balance$part == "testing"], mmd_balance(rsample::testing(split), cars)$ks)
+  folds <- with_seed(1, rsample::vfold_cv(iris, 3, repeats = 2))
+  balance <- mmd_balance(folds, cols = 1:2)
+  held_out <- rsample::assessment(folds$splits[[5]])
+  expect_equal(balance$smd[balance$part == "Repeat2 Fold2"], mmd_balance(held_out, iris)$smd[1:2])
+  balance <- mmd_balance(mmd_vfold(iris, 3))
+  expect_lt(mean(abs(balance$smd)), mean(balance$smd_random) / 2)
+  expect_output(print(balance), "5 columns in 3 parts.*worst part")
+  with_device({
+    before <- par("mfrow", "mar", "oma")
+    expect_invisible(plot(balance, main = "Folds"))
+    expect_equal(drawn_points()[[2]]$x, balance$smd)
+    expect_identical(par("mfrow", "mar", "oma"), before)
+  })
+  expect_s3_class(balance[c("column", "smd")], "data.frame", exact = TRUE)
+})
+
+test_that("a distribution is a target too", {
+  x <- with_seed(1, data.frame(load = rnorm(50, 3, 2), metal = rep(c("tin", "zinc"), c(20, 30))))
+  target <- target_marginals(metal = c("tin", "zinc"), load = function(p) qnorm(p, 3, 2))
+  balance <- mmd_balance(x, target)
+  expect_close(balance$smd, c(-0.2, 0.2, (mean(x$load) - 3) / 2), 2e-3, floor = 1)
+  expect_close(balance$ks[3], stats::ks.test(x$load, "pnorm", 3, 2)$statistic, 1e-3)
+  expect_identical(mmd_balance(x, target, cols = "load")$column, "load")
+})
