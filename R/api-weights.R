@@ -26,15 +26,16 @@
 #' round(40 * mmd_weights(chosen, faithful, lambda2 = 0.003))
 #' @export
 mmd_weights <- function(x, target, kernel = kernel_energy(), ..., lambda2 = 0,
-                        target_weights = NULL, scale = TRUE, control = mmd_control()) {
+                        target_weights = NULL, scale = TRUE, control = mmd_control(), cols = NULL,
+                        importance = NULL) {
   check_given(c(x = missing(x), target = missing(target)))
   check_no_dots(...)
   kernel <- check_kernel(kernel)
   lambda2 <- check_number(lambda2, "lambda2", min = 0)
   control <- check_control(control)
   local_context(control, "Finding weights")
-  input <- read_input(x, kernel)
-  target <- read_input(target, kernel, target_weights, c("target", "target_weights"))
+  input <- read_input(x, kernel, cols = cols, importance = importance)
+  target <- read_target(target, kernel, target_weights, input)
   bound <- bind_pair(input$x, target$x, kernel, target$weights, check_flag(scale, "scale"))
   expect_work(length(bound$x_rows) * (bound$rows + 200 * length(bound$x_rows)) * pair_work(bound))
   embedding <- mean_embedding(bound, bound$target_rows, target$weights, bound$x_rows)

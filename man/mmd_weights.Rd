@@ -12,7 +12,9 @@ mmd_weights(
   lambda2 = 0,
   target_weights = NULL,
   scale = TRUE,
-  control = mmd_control()
+  control = mmd_control(),
+  cols = NULL,
+  importance = NULL
 )
 }
 \arguments{
@@ -35,6 +37,12 @@ distribution from \link{targets}, whose page says when the MMD to it is exact.}
 and spread? Kernels with a fixed domain ignore it.}
 
 \item{control}{Expert settings, from \code{\link[=mmd_control]{mmd_control()}}.}
+
+\item{cols}{A character vector of column names, or their positions in \code{x}: the columns to
+compare, which \code{target} must have too. Negative positions leave columns out.}
+
+\item{importance}{A named numeric vector, such as \code{c(price = 10)}, that multiplies these columns
+once they are standardised. The others get 1, and 0 leaves one out: see \link{mmdquant-tables}.}
 }
 \value{
 A numeric vector with a weight for each row of \code{x}.

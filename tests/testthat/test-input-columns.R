@@ -29,6 +29,7 @@ test_that("every way to choose columns gives the result of the table without the
     function(x, ...) mmd(x[1:5, ], x[rev(names(x))], ...),
     function(x, ...) mmd_quantize(x, 5, ...)[c("indices", "mmd", "view", "profile")],
     function(x, ...) summary(mmd_quantize(x, 5, ...))$numbers,
+    function(x, ...) mmd_weights(x[1:5, ], x, ...),
     function(x, ...) mmd_solve(x, size = 8, ...),
     function(x, ...) coef(mmd_path(x, size = 6, ...)),
     function(x, ...) attr(mmd_thin(x, 5, ...), "indices"),
