@@ -116,9 +116,7 @@ plain_columns <- function(x, recipe, columns, rows = NULL) {
       text_lookup(text, recipe, j)[data]
     }
     if (!is.null(recipe$levels[[j]])) {
-      labels <- level_labels(recipe$levels[[j]])
-      shown <- if (recipe$kind[j] == "ordered") labels else sort(labels, method = "radix")
-      return(factor(labels[values + 1], shown))
+      return(plain_factor(values, text, recipe, j))
     }
     switch(column_types(recipe, j),
       date = .Date(values / recipe$step[j]),
@@ -126,6 +124,14 @@ plain_columns <- function(x, recipe, columns, rows = NULL) {
       if (is.logical(data)) values > 0 else values / recipe$step[j]
     )
   })
+}
+
+# The levels are in the order of their ranks, or of the user's factor, or else sorted.
+plain_factor <- function(codes, text, recipe, j) {
+  labels <- level_labels(recipe$levels[[j]])
+  own <- if (!is.null(text$place)) labels[text_lookup(text, recipe, j)[order(text$place)] + 1]
+  shown <- if (recipe$kind[j] == "ordered") labels else union(own, sort(labels, method = "radix"))
+  factor(labels[codes + 1], shown)
 }
 
 # The first spelling of each level.

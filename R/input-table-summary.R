@@ -94,7 +94,7 @@ tally_levels <- function(table, j, weights, encode_only) {
   codes <- table$data[[j]]
   cells <- as.double(tabulate(codes, length(text$level)))
   rows <- cells * !encode_only
-  c(text[names(text) != "value"], list(
+  c(text[!names(text) %in% c("value", "place")], list(
     cells = cells, rows = rows, other_rows = 0, id = FALSE, converted = FALSE,
     declared = rep(as.double(text$factor), length(rows)),
     count = if (is.null(weights)) rows else as.double(tabulate(codes[weights > 0], length(rows))),

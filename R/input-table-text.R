@@ -30,8 +30,9 @@ level_codes <- function(key, declared) {
 # As match(), but a text that is not among the `known` ones is found by its key.
 find_levels <- function(level, known) {
   at <- match(level, known)
-  if (anyNA(at)) {
-    at[is.na(at)] <- match(level_key(level[is.na(at)]), level_key(known))
+  open <- which(is.na(at) & !is.na(level))
+  if (length(open) > 0L) {
+    at[open] <- match(level_key(level[open]), level_key(known))
   }
   at
 }
@@ -56,6 +57,7 @@ read_text <- function(x) {
   level <- if (is.factor(x)) levels(x)[distinct] else distinct
   c(parse_levels(level), list(
     codes = match(cells, distinct), level = level, factor = is.factor(x),
+    place = if (is.factor(x)) distinct,
     ranks = if (is.ordered(x)) levels(x)[!is.na(level_key(levels(x)))]
   ))
 }

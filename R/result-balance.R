@@ -76,11 +76,11 @@ plot.mmd_balance <- function(x, ..., n = 30, col = NULL, main = NULL) {
     oma = c(0, label_lines(labels), 1.5 + 2 * !is.null(main), 0)
   )
   colours <- col[match(shown$part, parts)]
-  draw_gaps(shown$smd, shown$smd_random, place, c(-1, 1), colours, xlab = "SMD", ...)
+  draw_gaps(shown$smd, shown$smd_random, place, c(-1, 1), colours, "SMD", ...)
   graphics::axis(2L, rev(seq_along(labels)), labels,
     las = 1, tick = FALSE, gap.axis = -1, cex.axis = line_size()
   )
-  draw_gaps(shown$ks, shown$ks_random, place, c(0, 1), colours, xlab = "KS distance", ...)
+  draw_gaps(shown$ks, shown$ks_random, place, c(0, 1), colours, "KS distance", ...)
   graphics::title(main, outer = TRUE, line = 1.8)
   names <- if (few) short_labels(parts) else if (length(parts) > 1L) "Parts" else "Observed"
   draw_legend(c(names, "Chance"), "nic",
@@ -91,10 +91,11 @@ plot.mmd_balance <- function(x, ..., n = 30, col = NULL, main = NULL) {
 }
 
 # Bars reach as far as chance does on average, to the `sides`. An infinite gap is an arrowhead.
-draw_gaps <- function(gap, chance, place, sides, col, ...) {
+draw_gaps <- function(gap, chance, place, sides, col, label, ..., xlab = label, ylab = "",
+                      bty = "n") {
   limits <- sides * max(abs(c(gap, chance))[is.finite(c(gap, chance))], 0.01)
   scales <- list(list(limits = limits), list(limits = range(place) + c(-0.5, 0.5)))
-  open_plot(scales, yaxt = "n", ylab = "", bty = "n", ...)
+  open_plot(scales, yaxt = "n", xlab = xlab, ylab = ylab, bty = bty, ...)
   chance <- stats::ave(chance, place)
   graphics::rect(sides[1] * chance, place - 0.3, chance, place + 0.3,
     col = lighten(background_colour, 0.5), border = NA

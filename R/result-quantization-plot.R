@@ -27,7 +27,7 @@ draw_stages <- function(stages, ..., col = chosen_colour, pch = 19, cex = 1.2, b
 
 # A panel for each column, with the distribution of the chosen rows over that of the target.
 draw_margins <- function(view, weights, ..., cols, legend, col = chosen_colour,
-                         background = background_colour, main = NULL) {
+                         background = background_colour, main = NULL, xlab = NULL) {
   shown <- view_coordinates(view, cols %||% seq_len(min(length(view$columns), 12L)))
   margins <- view$margins[shown$labels] %||% lapply(shown$background, column_margin)
   old <- graphics::par("mfrow", "cex", "mar", "oma", "mgp")
@@ -39,7 +39,7 @@ draw_margins <- function(view, weights, ..., cols, legend, col = chosen_colour,
   for (j in seq_along(margins)) {
     draw <- if (is.factor(shown$chosen[[j]])) draw_shares else draw_cumulative
     draw(margins[[j]], shown$chosen[[j]], weights / sum(weights), col[1], background,
-      xlab = shown$labels[j], ...
+      xlab = rep_len(xlab %||% shown$labels, j)[j], ...
     )
   }
   graphics::title(main, outer = TRUE, line = 1.5 * legend + 0.3)
@@ -49,9 +49,10 @@ draw_margins <- function(view, weights, ..., cols, legend, col = chosen_colour,
 }
 
 # Both curves end below 1 by the share of missing values.
-draw_cumulative <- function(quantiles, chosen, weights, col, background, ...) {
+draw_cumulative <- function(quantiles, chosen, weights, col, background, ...,
+                            ylab = "Share up to here") {
   axis <- new_axis(quantiles[!is.na(quantiles)], chosen[!is.na(chosen)])
-  open_plot(list(axis, list(limits = 0:1)), ylab = "Share up to here", ...)
+  open_plot(list(axis, list(limits = 0:1)), ylab = ylab, ...)
   steps <- function(values, weights, ...) {
     order <- order(values, na.last = NA)
     heights <- cumsum(c(0, weights[order], 0))
@@ -64,13 +65,13 @@ draw_cumulative <- function(quantiles, chosen, weights, col, background, ...) {
 }
 
 # The names stand left of the bars, where there is room for all of them.
-draw_shares <- function(shares, chosen, weights, col, background, ...) {
+draw_shares <- function(shares, chosen, weights, col, background, ..., ylab = "", bty = "n") {
   at <- rev(seq_along(shares))
   own <- vapply(names(shares), function(level) sum(weights[chosen %in% level]), 0)
   top <- max(shares, own)
   across <- list(limits = c(-0.6, 1) * top, ticks = list(at = pretty(c(0, top))))
   scales <- list(across, list(limits = range(at) + c(-0.5, 0.5)))
-  open_plot(scales, yaxt = "n", ylab = "", bty = "n", ...)
+  open_plot(scales, yaxt = "n", ylab = ylab, bty = bty, ...)
   graphics::rect(0, at - 0.45, shares, at + 0.45, col = lighten(background, 0.4), border = NA)
   graphics::segments(own, at - 0.45, own, at + 0.45, col = col, lwd = 2)
   graphics::text(0, at, short_labels(paste(names(shares))), pos = 2, cex = line_size(), xpd = NA)

@@ -52,11 +52,13 @@ draw_places <- function(axes, weights, panel, mark, background, key, ..., xlab =
   if (length(axes) == 1L) mark(marks$x, marks$y) else panel(places[[1]], places[[2]])
 }
 
-# One line, just above the plot region ("npc") or all the panels ("nic").
+# One line, just above the plot region ("npc") or all the panels ("nic"). It goes inside where the
+# margin has room for a title alone.
 draw_legend <- function(labels, within, ...) {
+  inside <- within == "npc" && graphics::par("mar")[3] < 3
   graphics::legend(
     graphics::grconvertX(0.5, within), graphics::grconvertY(1, within), labels, ...,
-    xjust = 0.5, yjust = 0.15, horiz = TRUE, bty = "n", xpd = NA,
+    xjust = 0.5, yjust = if (inside) 0.8 else 0.15, horiz = TRUE, bty = "n", xpd = NA,
     cex = 0.85, text.width = graphics::strwidth(paste0(labels, " "), cex = 0.85)
   )
 }

@@ -23,10 +23,12 @@ new_view <- function(x, bound, rows, weights = NULL, target = x) {
   view <- list(background = length(background))
   if (!is.null(recipe)) {
     shown <- if (length(used) > 0L) shown else 1L
+    behind <- seq_along(background)
+    even <- spread_rows(total, 5000L, weights)
+    sample <- plain_columns(target, recipe, shown, c(background, even))
     chosen <- plain_columns(x, recipe, shown, rows)
-    view$columns <- Map(join_column, plain_columns(target, recipe, shown, background), chosen)
-    sample <- plain_columns(target, recipe, shown, spread_rows(total, 5000L, weights))
-    view$margins <- lapply(sample, column_margin)
+    view$columns <- Map(join_column, lapply(sample, `[`, behind), chosen)
+    view$margins <- lapply(lapply(sample, `[`, -behind), column_margin)
     if (!recipe$named && length(recipe$names) == 1L) {
       names(view$columns) <- names(view$margins) <- "x"
     }

@@ -5,13 +5,15 @@
 balance_column <- function(name, x, target, masses, weights, total) {
   weights <- weights %||% rep(1, length(target))
   size <- vapply(masses, function(mass) sum(mass)^2 / sum(mass^2), 0)
-  if (is.factor(target)) {
-    found <- balance_levels(x, target, masses, weights, size, total)
+  found <- if (is.factor(target)) {
+    balance_levels(x, target, masses, weights, size, total)
   } else {
-    flag <- function(values) factor(ifelse(is.na(values), NA, ""))
+    balance_numbers(as.double(x), as.double(target), masses, weights, size, total)
+  }
+  if (!is.factor(target) && (anyNA(x) || anyNA(target))) {
+    flag <- function(values) factor(is.na(values), FALSE, "")
     gaps <- balance_levels(flag(x), flag(target), masses, weights, size, total)
-    numbers <- balance_numbers(as.double(x), as.double(target), masses, weights, size, total)
-    found <- bind_columns(list(numbers, lapply(gaps, `[`, gaps$level != "")))
+    found <- bind_columns(list(found, lapply(gaps, `[`, gaps$level != "")))
   }
   c(list(column = rep(name, length(found$part))), found)
 }
@@ -28,7 +30,7 @@ new_balance <- function(level, part, mean, target_mean, sd, ks, gap_random, ks_r
 
 # The share of the weight at each of `count` places; NA where there is no weight at all.
 shares_at <- function(place, weights, count) {
-  known <- !is.na(place)
+  known <- which(weights > 0 & !is.na(place))
   mass <- numeric(count)
   mass[unique(place[known])] <- rowsum(as.double(weights[known]), place[known], reorder = FALSE)
   mass / if (sum(mass) > 0) sum(mass) else NA

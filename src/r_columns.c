@@ -7,8 +7,8 @@
 
 enum { VIEW_DATA, VIEW_FIRST, VIEW_LOOKUP, VIEW_ROWS };
 
-static void poll_interrupt(void *host, double done) {
-  (void)host;
+static void poll_interrupt(void *context, double done) {
+  (void)context;
   (void)done;
   R_CheckUserInterrupt();
 }

@@ -18,6 +18,11 @@ test_that("each number and each level is compared as base R would", {
   expect_identical(mmd_balance(part, x, cols = "size")$smd, balance$smd[1])
 })
 
+test_that("a factor's levels keep their order", {
+  months <- factor(month.abb[airquality$Month], month.abb)
+  expect_identical(mmd_balance(months[1:9], rev(months))$level, month.abb[5:9])
+})
+
 test_that("whole weights are copies of rows", {
   times <- rep_len(0:3, 150)
   weighted <- mmd_balance(iris[1:60, ], iris, weights = times[1:60], target_weights = rev(times))
@@ -97,7 +102,7 @@ test_that("splits and folds are compared with their own data", {
   expect_output(print(balance), "5 columns in 3 parts.*worst part")
   with_device({
     before <- par("mfrow", "mar", "oma")
-    expect_invisible(plot(balance, main = "Folds"))
+    expect_invisible(plot(balance, main = "Folds", xlab = "Gap"))
     expect_equal(drawn_points()[[2]]$x, balance$smd)
     expect_identical(par("mfrow", "mar", "oma"), before)
   })

@@ -110,7 +110,7 @@ test_that("each column's distribution is drawn against the weighted target's", {
   q <- quiet_quantize(iris, 10, weights = rep(c(1, 3, 0), each = 50))
   with_device({
     before <- par("mfrow", "mar", "oma")
-    plot(q, "columns", cols = c("Sepal.Length", "Species"))
+    plot(q, "columns", cols = c("Sepal.Length", "Species"), xlab = c("cm", ""), ylab = "")
     curves <- drawn_points()[2:3]
     height <- function(curve) stats::approx(curve, xout = 5.55, method = "constant", ties = max)$y
     truth <- weighted.mean(iris$Sepal.Length < 5.55, rep(c(1, 3, 0), each = 50))
