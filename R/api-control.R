@@ -9,7 +9,8 @@
 #' @param features A whole number: the random features or slices that each iteration of the
 #'   stochastic solver draws.
 #' @param max_iter A whole number: the most iterations for each value of `lambda1`.
-#' @param tol A number, at least 0: the residual at which the solver stops.
+#' @param tol A number, at least 0: the residual at which the solver stops, or in [mmd_weights()]
+#'   the duality gap.
 #' @param threads A whole number: the most threads to use. It never changes a result. The default
 #'   is 2, or `options(mmdquant.threads = )`, and at most `OMP_NUM_THREADS`. `OMP_THREAD_LIMIT` and
 #'   the number of processors cap any value, and a forked process uses one thread.

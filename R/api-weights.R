@@ -1,55 +1,101 @@
-#' The best weights for points already chosen
+#' Weight rows so that they match a target
 #'
-#' Finds the weights on the rows of `x`, at least 0 and with sum 1, that minimise the squared MMD to
-#' `target`, plus `lambda2` times the sum of `abs(w[i] - w[j])` over pairs. The problem is convex,
-#' so the minimum is global.
+#' Finds the weights on the rows of `x`, at least 0 and with sum 1, that minimise the MMD to
+#' `target`. They balance a control group against the treated, correct for covariate shift,
+#' calibrate a survey, or turn a design into a quadrature rule. With the default kernel they are
+#' energy balancing weights. To choose the rows too, use [mmd_quantize()] with
+#' `equal_weights = FALSE`.
 #'
-#' `lambda2` pulls the weights into a few equal levels, which an experimenter can use as replication
-#' counts. Useful values are near the squared MMD of the equally weighted rows over their number.
+#' @section Balance against variance:
+#' The best balance can rest on few rows, which makes a weighted mean noisy. `ess` keeps the
+#' effective sample size, `1 / sum(w^2)`, from falling below a value, and `cap` bounds each weight.
+#' `ess` acts as a ridge, which is the `lambda1` term of [mmd_solve()] with its sign turned, of just
+#' the strength needed. Rows that are equal get equal weights.
 #'
-#' The target enters only through its mean kernel value at each row of `x`, so the time is linear in
-#' the target's rows. The weights come from the Newton solver of [mmd_solve()], or past 4,096 rows
-#' of `x` from the gradient solver.
+#' `lambda2` is no cure for variance: it spoils the balance, and can make the largest weight grow.
+#' It adds `lambda2` times the sum of `abs(w[i] - w[j])` over pairs, which leaves a few distinct
+#' levels that an experimenter can use as replication counts. Useful values are near the squared MMD
+#' of the equally weighted rows over their number.
+#'
+#' @section Accuracy and cost:
+#' The problem is convex, and the solver stops on a duality gap: the squared MMD is proved to be
+#' within 0.1% of the least possible, or where that is nearly 0, within about `1e-11` of the
+#' kernel's size. Up to 1,000 rows it is exact to about nine digits. If the solver stops short, a
+#' message says how far. In [mmd_control()], `tol` sets the gap, in the units of the squared MMD,
+#' and `max_iter` the iterations, by default 2,000.
+#'
+#' Memory is linear in the rows. Time grows with the rows of `x` times those that get a weight, and
+#' is linear in the target's rows. A distribution enters in closed form where it has one (see
+#' [targets]), and else through a large sample. With `lambda2` the weights come from the solvers of
+#' [mmd_solve()], which suit a few thousand rows and give no gap.
 #'
 #' @inheritParams mmd
-#' @param lambda2 A number, at least 0, in the units of the squared MMD.
+#' @param lambda2 A number, at least 0, in the units of the squared MMD. It cannot go with `ess`.
 #' @param target_weights A numeric vector with a value of at least 0 for each row of `target`, or
 #'   `NULL` for equal weights.
 #' @param control Expert settings, from [mmd_control()].
+#' @param cap A number, at least 1 over the number of rows of `x`: the largest weight allowed.
+#' @param ess A number from 1 to the number of rows of `x`: the least effective sample size. `NULL`
+#'   sets none.
 #' @return A numeric vector with a weight for each row of `x`.
+#' @seealso [mmd_balance()] to check the result, and `vignette("weights", package = "mmdquant")`.
 #' @examples
-#' chosen <- faithful[1:12, ]
-#' w <- mmd_weights(chosen, faithful)
-#' c(equal = mmd(chosen, faithful), weighted = mmd(chosen, faithful, weights = w))
+#' # Weight the automatic cars so that they resemble the manual ones.
+#' automatic <- mtcars[mtcars$am == 0, c("wt", "hp", "qsec")]
+#' manual <- mtcars[mtcars$am == 1, c("wt", "hp", "qsec")]
+#' w <- mmd_weights(automatic, manual, ess = 8)
+#' c(equal = mmd(automatic, manual), weighted = mmd(automatic, manual, weights = w))
+#'
+#' # A quadrature rule for the standard normal
+#' nodes <- -3:3
+#' w <- mmd_weights(nodes, target_normal(0, 1), kernel_gaussian(2))
+#' c(sum(w * cos(nodes)), exp(-1 / 2))
 #'
 #' # A few levels, as replication counts for about 40 runs
-#' round(40 * mmd_weights(chosen, faithful, lambda2 = 0.003))
+#' round(40 * mmd_weights(faithful[1:12, ], faithful, lambda2 = 0.003))
 #' @export
 mmd_weights <- function(x, target, kernel = kernel_energy(), ..., lambda2 = 0,
                         target_weights = NULL, scale = TRUE, control = mmd_control(), cols = NULL,
-                        importance = NULL) {
+                        importance = NULL, cap = 1, ess = NULL) {
   check_given(c(x = missing(x), target = missing(target)))
   check_no_dots(...)
   kernel <- check_kernel(kernel)
   lambda2 <- check_number(lambda2, "lambda2", min = 0)
+  scale <- check_flag(scale, "scale")
   control <- check_control(control)
+  if (lambda2 > 0 && !is.null(ess)) {
+    abort(c("{.arg ess} cannot go with {.arg lambda2}.", i = "Use {.arg cap}, or leave one out."))
+  }
   local_context(control, "Finding weights")
   input <- read_input(x, kernel, cols = cols, importance = importance)
-  target <- read_target(target, kernel, target_weights, input)
-  bound <- bind_pair(input$x, target$x, kernel, target$weights, check_flag(scale, "scale"))
-  expect_work(length(bound$x_rows) * (bound$rows + 200 * length(bound$x_rows)) * pair_work(bound))
-  embedding <- mean_embedding(bound, bound$target_rows, target$weights, bound$x_rows)
-  bound <- bound_rows(bound, bound$x_rows)
-  solver <- if (is_small(bound)) "newton" else "gradient"
-  relaxed <- new_relaxed(bound, NULL, solver, control, embedding = embedding)
-  relaxed <- with_penalties(relaxed, 0, lambda2 / bound$unit)
-  found <- solve_relaxed(relaxed, rep(1 / bound$rows, bound$rows))[[1]]
+  setup <- if (is_target(target)) {
+    check_no_target_weights(target_weights)
+    embed_distribution(input, target, kernel, scale)
+  } else {
+    target <- read_target(target, kernel, target_weights, input)
+    bound <- bind_pair(input$x, target$x, kernel, target$weights, scale)
+    embed_rows(bound, bound$x_rows, bound$target_rows, target$weights)
+  }
+  bound <- setup$bound
+  cap <- check_cap(cap, bound$rows)
+  found <- if (lambda2 > 0) {
+    clustered_weights(bound, setup$target, cap, lambda2, control)
+  } else {
+    convex_weights(bound, setup$target, cap, check_ess(ess, bound$rows), control)
+  }
   if (!found$converged) {
-    inform(c(
-      "The weights are not yet the best: the solver stopped after
-       {found$iterations} iteration{?s}.",
-      i = "Raise {.arg max_iter} in {.fn mmd_control}."
+    inform_shortfall(found, bound)
+  }
+  restore_rows(found$weights, input)
+}
+
+check_ess <- function(ess, rows) {
+  ess <- check_number(ess %||% 1, "ess", min = 0, open = TRUE)
+  if (ess < 1 - 1e-9 || ess > rows * (1 + 1e-9)) {
+    abort(c(
+      "{.arg ess} must be from 1 to {plain_number(rows)}, the number of rows of {.arg x}.",
+      x = "It is {describe(ess)}.", i = "It counts rows, and is not a share of them."
     ))
   }
-  restore_rows(all_weights(found, relaxed), input)
+  ess
 }

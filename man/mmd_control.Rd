@@ -28,7 +28,8 @@ stochastic solver draws.}
 
 \item{max_iter}{A whole number: the most iterations for each value of \code{lambda1}.}
 
-\item{tol}{A number, at least 0: the residual at which the solver stops.}
+\item{tol}{A number, at least 0: the residual at which the solver stops, or in \code{\link[=mmd_weights]{mmd_weights()}}
+the duality gap.}
 
 \item{threads}{A whole number: the most threads to use. It never changes a result. The default
 is 2, or \code{options(mmdquant.threads = )}, and at most \code{OMP_NUM_THREADS}. \code{OMP_THREAD_LIMIT} and

@@ -2,7 +2,7 @@
 % Please edit documentation in R/api-weights.R
 \name{mmd_weights}
 \alias{mmd_weights}
-\title{The best weights for points already chosen}
+\title{Weight rows so that they match a target}
 \usage{
 mmd_weights(
   x,
@@ -14,7 +14,9 @@ mmd_weights(
   scale = TRUE,
   control = mmd_control(),
   cols = NULL,
-  importance = NULL
+  importance = NULL,
+  cap = 1,
+  ess = NULL
 )
 }
 \arguments{
@@ -28,7 +30,7 @@ distribution from \link{targets}, whose page says when the MMD to it is exact.}
 
 \item{...}{Nothing: the options that follow must be named in full.}
 
-\item{lambda2}{A number, at least 0, in the units of the squared MMD.}
+\item{lambda2}{A number, at least 0, in the units of the squared MMD. It cannot go with \code{ess}.}
 
 \item{target_weights}{A numeric vector with a value of at least 0 for each row of \code{target}, or
 \code{NULL} for equal weights.}
@@ -43,28 +45,64 @@ compare, which \code{target} must have too. Negative positions leave columns out
 
 \item{importance}{A named numeric vector, such as \code{c(price = 10)}, that multiplies these columns
 once they are standardised. The others get 1, and 0 leaves one out: see \link{mmdquant-tables}.}
+
+\item{cap}{A number, at least 1 over the number of rows of \code{x}: the largest weight allowed.}
+
+\item{ess}{A number from 1 to the number of rows of \code{x}: the least effective sample size. \code{NULL}
+sets none.}
 }
 \value{
 A numeric vector with a weight for each row of \code{x}.
 }
 \description{
-Finds the weights on the rows of \code{x}, at least 0 and with sum 1, that minimise the squared MMD to
-\code{target}, plus \code{lambda2} times the sum of \code{abs(w[i] - w[j])} over pairs. The problem is convex,
-so the minimum is global.
+Finds the weights on the rows of \code{x}, at least 0 and with sum 1, that minimise the MMD to
+\code{target}. They balance a control group against the treated, correct for covariate shift,
+calibrate a survey, or turn a design into a quadrature rule. With the default kernel they are
+energy balancing weights. To choose the rows too, use \code{\link[=mmd_quantize]{mmd_quantize()}} with
+\code{equal_weights = FALSE}.
 }
-\details{
-\code{lambda2} pulls the weights into a few equal levels, which an experimenter can use as replication
-counts. Useful values are near the squared MMD of the equally weighted rows over their number.
+\section{Balance against variance}{
 
-The target enters only through its mean kernel value at each row of \code{x}, so the time is linear in
-the target's rows. The weights come from the Newton solver of \code{\link[=mmd_solve]{mmd_solve()}}, or past 4,096 rows
-of \code{x} from the gradient solver.
+The best balance can rest on few rows, which makes a weighted mean noisy. \code{ess} keeps the
+effective sample size, \code{1 / sum(w^2)}, from falling below a value, and \code{cap} bounds each weight.
+\code{ess} acts as a ridge, which is the \code{lambda1} term of \code{\link[=mmd_solve]{mmd_solve()}} with its sign turned, of just
+the strength needed. Rows that are equal get equal weights.
+
+\code{lambda2} is no cure for variance: it spoils the balance, and can make the largest weight grow.
+It adds \code{lambda2} times the sum of \code{abs(w[i] - w[j])} over pairs, which leaves a few distinct
+levels that an experimenter can use as replication counts. Useful values are near the squared MMD
+of the equally weighted rows over their number.
 }
+
+\section{Accuracy and cost}{
+
+The problem is convex, and the solver stops on a duality gap: the squared MMD is proved to be
+within 0.1\% of the least possible, or where that is nearly 0, within about \code{1e-11} of the
+kernel's size. Up to 1,000 rows it is exact to about nine digits. If the solver stops short, a
+message says how far. In \code{\link[=mmd_control]{mmd_control()}}, \code{tol} sets the gap, in the units of the squared MMD,
+and \code{max_iter} the iterations, by default 2,000.
+
+Memory is linear in the rows. Time grows with the rows of \code{x} times those that get a weight, and
+is linear in the target's rows. A distribution enters in closed form where it has one (see
+\link{targets}), and else through a large sample. With \code{lambda2} the weights come from the solvers of
+\code{\link[=mmd_solve]{mmd_solve()}}, which suit a few thousand rows and give no gap.
+}
+
 \examples{
-chosen <- faithful[1:12, ]
-w <- mmd_weights(chosen, faithful)
-c(equal = mmd(chosen, faithful), weighted = mmd(chosen, faithful, weights = w))
+# Weight the automatic cars so that they resemble the manual ones.
+automatic <- mtcars[mtcars$am == 0, c("wt", "hp", "qsec")]
+manual <- mtcars[mtcars$am == 1, c("wt", "hp", "qsec")]
+w <- mmd_weights(automatic, manual, ess = 8)
+c(equal = mmd(automatic, manual), weighted = mmd(automatic, manual, weights = w))
+
+# A quadrature rule for the standard normal
+nodes <- -3:3
+w <- mmd_weights(nodes, target_normal(0, 1), kernel_gaussian(2))
+c(sum(w * cos(nodes)), exp(-1 / 2))
 
 # A few levels, as replication counts for about 40 runs
-round(40 * mmd_weights(chosen, faithful, lambda2 = 0.003))
+round(40 * mmd_weights(faithful[1:12, ], faithful, lambda2 = 0.003))
+}
+\seealso{
+\code{\link[=mmd_balance]{mmd_balance()}} to check the result, and \code{vignette("weights", package = "mmdquant")}.
 }

@@ -1,6 +1,7 @@
 /* Entry points for the proximal operators and the solvers of the relaxed problem. */
 #include "r_convert.h"
 #include "weights/admm_start.h"
+#include "weights/convex.h"
 #include "weights/path.h"
 
 #include <string.h>
@@ -21,7 +22,7 @@ static SEXP prox(SEXP values, SEXP lambda, SEXP cap, SEXP context) {
   if (Rf_isNull(cap)) {
     prox_clustered(REAL(out), size, Rf_asReal(lambda), &work);
   } else {
-    const simplex set = {size, Rf_asReal(cap), 1};
+    const simplex set = {.size = size, .cap = Rf_asReal(cap), .total = 1};
     prox_combined(REAL(out), &set, Rf_asReal(lambda), &work);
   }
   UNPROTECT(1);
@@ -46,7 +47,7 @@ static descent_problem as_problem(runtime *rt, SEXP relaxed) {
     g.points = as_panel(rt, k, R_NilValue);
   }
   return (descent_problem){.gradient = g,
-                           .set = {g.size, number_field(relaxed, "cap"), 1},
+                           .set = {.size = g.size, .cap = number_field(relaxed, "cap"), .total = 1},
                            .lambda1 = number_field(relaxed, "lambda1"),
                            .lambda2 = number_field(relaxed, "lambda2"),
                            .max_iterations = count_field(relaxed, "max_iter"),
@@ -123,5 +124,31 @@ static SEXP solve(SEXP relaxed, SEXP start, SEXP context) {
   return CDR(head);
 }
 
-const R_CallMethodDef solver_calls[] = {CALL_ENTRY(prox, 4), CALL_ENTRY(gradient_at, 3),
-                                        CALL_ENTRY(convex, 2), CALL_ENTRY(solve, 3), CALL_END};
+/* See R/weights-convex.R for the fields. */
+static SEXP convex_weights(SEXP problem, SEXP start, SEXP context) {
+  runtime rt = as_runtime(context);
+  const kernel k = as_kernel(&rt, field(problem, "bound"));
+  const size_t size = k.x.count;
+  const convex_problem p = {
+      .k = &k,
+      .embedding = as_doubles(field(problem, "embedding"), size),
+      .target_norm2 = Rf_asReal(field(problem, "target_norm2")),
+      .set = {size, number_field(problem, "cap"), 1, number_field(problem, "max_norm2")},
+      .relative = number_field(problem, "relative"),
+      .absolute = number_field(problem, "absolute"),
+      .max_iterations = count_field(problem, "max_iter")};
+  const char *names[] = {"weights", "iterations", "squared", "gap", "converged", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  const convex_report report =
+      minimise_convex(&rt, &p, REAL(SET_VECTOR_ELT(out, 0, copy_of(start, size))));
+  SET_VECTOR_ELT(out, 1, Rf_ScalarInteger((int)report.iterations));
+  SET_VECTOR_ELT(out, 2, Rf_ScalarReal(report.squared_mmd));
+  SET_VECTOR_ELT(out, 3, Rf_ScalarReal(report.gap));
+  SET_VECTOR_ELT(out, 4, Rf_ScalarLogical(report.converged));
+  UNPROTECT(1);
+  return out;
+}
+
+const R_CallMethodDef solver_calls[] = {CALL_ENTRY(prox, 4),           CALL_ENTRY(gradient_at, 3),
+                                        CALL_ENTRY(convex, 2),         CALL_ENTRY(solve, 3),
+                                        CALL_ENTRY(convex_weights, 3), CALL_END};

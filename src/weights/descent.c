@@ -40,14 +40,6 @@ double stationarity(const descent_problem *p, prox_workspace *prox, const double
   return 2 * largest;
 }
 
-/* Sets `ahead` to next + momentum (next - last), and `last` to `next`. */
-static void advance(double *last, const double *next, double momentum, size_t size, double *ahead) {
-  for (size_t i = 0; i < size; i++) {
-    ahead[i] = next[i] + momentum * (next[i] - last[i]);
-    last[i] = next[i];
-  }
-}
-
 /* Steps longer than this gain nothing, and would lose the weights to rounding. */
 static double least_curvature(const descent_problem *p) {
   return fmax(1e-12, 1e-3 * fmax(p->lambda1, p->lambda2 * (double)p->set.size / p->set.total));

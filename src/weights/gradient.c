@@ -33,8 +33,18 @@ void add_columns(const runtime *rt, const weight_gradient *g, const measure *m, 
   if (g->gram) {
     parallel_for(rt, ceil_div(g->size, STRIPE), 0.1 * (double)(g->size * m->count), add_stripe,
                  &(stored_product){g, m, out});
-  } else {
-    add_product(rt, g->k, m, &g->points, out);
+    return;
+  }
+  int rows[GATHERED];
+  double weights[GATHERED];
+  for (size_t next = 0; next < m->count;) {
+    measure part = {rows, weights, 0, 1};
+    for (; part.count < GATHERED && next < m->count; next++) {
+      rows[part.count] = g->points.rows[measure_row(m, next)];
+      weights[part.count] = measure_weight(m, next);
+      part.count += weights[part.count] != 0;
+    }
+    add_product(rt, g->k, &part, &g->points, out);
   }
 }
 

@@ -20,7 +20,7 @@ typedef struct {
   size_t size;
   const double *embedding, *gram;
   const kernel *k;
-  panel points; /* all rows, in order */
+  panel points; /* the rows that the weights are on */
   stochastic_state *noisy;
 } weight_gradient;
 
@@ -29,7 +29,7 @@ stochastic_state stochastic_create(const runtime *rt, const features *basis, siz
 
 void compute_gradient(const runtime *rt, const weight_gradient *g, const double *weights,
                       double *out);
-/* out += K times the measure. The gradient must be exact. */
+/* out += K times a measure on the slots of `points`. The gradient must be exact. */
 void add_columns(const runtime *rt, const weight_gradient *g, const measure *m, double *out);
 
 #endif

@@ -17,6 +17,7 @@ void prox_reset(prox_workspace *work, size_t size) {
     work->order[i].index = i;
   }
   work->shift = 0;
+  work->shrink = 1;
 }
 
 /* In decreasing order the penalty is linear, so the prox is a shift followed by an isotonic
@@ -102,4 +103,48 @@ void prox_combined(double *values, const simplex *set, double lambda, prox_works
     prox_clustered(values, set->size, lambda, work);
   }
   project_simplex(values, set, work);
+}
+
+/* The norm rises with the factor. While the same weights are free, their squared deviations from
+ * their mean go with its square, which gives the next trial. Bisection guards it. */
+void project_within_ball(const double *values, const simplex *set, prox_workspace *work,
+                         double *out) {
+  double low = 0;
+  double high = INFINITY;
+  for (size_t trial = 0; trial < 200; trial++) {
+    const double shrink = work->shrink;
+    for (size_t i = 0; i < set->size; i++) {
+      out[i] = shrink * values[i];
+    }
+    project_simplex(out, set, work);
+    const double excess = simd->dot(out, out, set->size) - set->max_norm2;
+    if ((excess <= 0 && shrink == 1) || fabs(excess) <= 1e-13 * set->max_norm2) {
+      return;
+    }
+    double sums[3] = {DBL_MIN, 0, 0}; /* of the free weights' powers */
+    for (size_t i = 0; i < set->size; i++) {
+      const double free = out[i] > 0 && out[i] < set->cap;
+      sums[0] += free;
+      sums[1] += free * out[i];
+      sums[2] += free * out[i] * out[i];
+    }
+    const double spread = fmax(sums[2] - sums[1] * sums[1] / sums[0], DBL_MIN);
+    const double next = fmin(1, shrink * sqrt(fmax(0, 1 - excess / spread)));
+    low = excess < 0 ? shrink : low;
+    high = excess < 0 ? high : shrink;
+    if (high <= low * (1 + 1e-14)) {
+      return;
+    }
+    work->shrink = low < next && next < high ? next
+                   : low > 0                 ? sqrt(low * fmin(high, 1))
+                                             : high / 16;
+    work->shift *= work->shrink / shrink;
+  }
+}
+
+void advance(double *last, const double *next, double momentum, size_t size, double *ahead) {
+  for (size_t i = 0; i < size; i++) {
+    ahead[i] = next[i] + momentum * (next[i] - last[i]);
+    last[i] = next[i];
+  }
 }

@@ -9,12 +9,13 @@
 typedef struct {
   size_t size;
   double cap, total;
+  double max_norm2; /* of the ball, for project_within_ball() alone */
 } simplex;
 
-/* The order and the shift of one call are the first guesses of the next. */
+/* The order, the shift and the shrinkage of one call are the first guesses of the next. */
 typedef struct {
   keyed *order, *scratch;
-  double shift;
+  double shift, shrink;
 } prox_workspace;
 
 prox_workspace prox_create(const runtime *rt, size_t capacity);
@@ -24,5 +25,13 @@ void prox_reset(prox_workspace *work, size_t size);
 void prox_clustered(double *values, size_t size, double lambda, prox_workspace *work);
 void project_simplex(double *values, const simplex *set, prox_workspace *work);
 void prox_combined(double *values, const simplex *set, double lambda, prox_workspace *work);
+
+/* Projects on the part of the simplex inside the ball. That is the plain projection of the values
+ * times a factor `work->shrink`, which is below 1 where the ball binds. */
+void project_within_ball(const double *values, const simplex *set, prox_workspace *work,
+                         double *out);
+
+/* The momentum step: sets `ahead` to next + momentum (next - last), and `last` to `next`. */
+void advance(double *last, const double *next, double momentum, size_t size, double *ahead);
 
 #endif

@@ -1,0 +1,85 @@
+# The convex problem: weights on all rows of a bound kernel that best match a target, which is an
+# embedded_target() whose `norm2` may be NA. See src/weights/convex.h.
+
+# Up to this many rows the minimum is found almost exactly, as that takes no time.
+exact_weight_rows <- 1000L
+
+# Returns the `weights`, their `squared` MMD, the duality `gap`, `iterations` and `converged`.
+convex_weights <- function(bound, target, cap = 1, ess = 1, control = mmd_control(), start = NULL) {
+  rows <- bound$rows
+  if (max(ess, 1 / cap) > rows * (1 - 1e-9)) {
+    return(list(weights = rep(1 / rows, rows), converged = TRUE))
+  }
+  # The size of a kernel value, to which rounding error is in proportion.
+  size <- stats::median(abs(target$embedding) + abs(kernel_diagonal(bound))) + 1e-9
+  exact <- rows <= exact_weight_rows
+  problem <- list(
+    bound = bound, embedding = target$embedding, target_norm2 = target$norm2, cap = cap,
+    max_norm2 = if (ess > 1) (1 - 1e-10) / ess else 2, max_iter = control$max_iter %||% 2000L,
+    relative = if (exact) 1e-9 else 1e-3, absolute = size * if (exact) 1e-13 else 1e-11
+  )
+  if (!is.null(control$tol)) {
+    problem$relative <- 0
+    problem$absolute <- clamp(control$tol / bound$unit, 1e-14 * size, 1e100)
+  }
+  if (is.null(start)) {
+    spread <- unique(spread_rows(rows, ceiling(max(2048, 2 * ess, 2 / cap))))
+    start <- tabulate(spread, rows) / length(spread)
+  }
+  .Call(C_convex_weights, problem, start, context())
+}
+
+# With lambda2, by the solvers of the relaxed problem.
+clustered_weights <- function(bound, target, cap, lambda2, control) {
+  solver <- if (is_small(bound)) "newton" else "gradient"
+  relaxed <- new_relaxed(bound, NULL, solver, control, cap, target$embedding)
+  relaxed <- with_penalties(relaxed, 0, lambda2 / bound$unit)
+  found <- solve_relaxed(relaxed, rep(1 / bound$rows, bound$rows))[[1]]
+  replace(found, "weights", list(all_weights(found, relaxed)))
+}
+
+inform_shortfall <- function(found, bound) {
+  distance <- if (!is.null(found$gap)) {
+    share <- if (isTRUE(found$squared > 0)) signif(100 * found$gap / found$squared, 2)
+    paste0(
+      "Their squared MMD is at most ", signif(found$gap * bound$unit, 2),
+      sprintf(" (%s%% of it)", share), " above the least."
+    )
+  }
+  inform(c(
+    "The weights are not yet the best: the solver stopped after {found$iterations} iteration{?s}.",
+    i = distance, i = "Raise {.arg max_iter} in {.fn mmd_control}."
+  ))
+}
+
+# Both return the `bound` kernel on the rows of x, and the `target` embedded there.
+
+embed_distribution <- function(input, target, kernel, scale) {
+  kernel <- check_target_kernel(kernel)
+  target <- target_margin(with_names(target), input$columns)
+  closed <- has_closed_form(target, kernel)
+  size <- if (closed) 1000L else sample_size(target, kernel, 2^15)
+  sample <- draw_target(target, size, least = min(size, 1024), random = FALSE)
+  setup <- bind_target(target, kernel, target_runs(input$x, target, "x"), sample, scale, "x")
+  if (!closed) {
+    return(embed_rows(setup$bound, setup$run_rows, setup$sample_rows))
+  }
+  bound <- bound_part(setup$bound, setup$run_rows)
+  form <- setup$closed_form
+  scaled <- in_range(bound)
+  gain <- bound$unit / scaled$unit
+  embedding <- gain * form$at(bound$values)$value
+  list(bound = scaled, target = embedded_target(embedding, gain * form$norm2))
+}
+
+# The target's norm only makes the tolerance a relative one, which is not worth a long wait.
+embed_rows <- function(bound, rows, target_rows, weights = NULL) {
+  bound <- in_range(bound)
+  pairs <- length(target_rows)^2 / 2
+  affordable <- pairs * pair_work(bound) < 2e8 ||
+    (length(rows) > exact_weight_rows && length(target_rows) < 10 * length(rows))
+  expect_work(length(rows) * (bound$rows + 40 * length(rows)) * pair_work(bound))
+  norm2 <- if (affordable) weighted_mean(mean_embedding(bound, target_rows, weights), weights)
+  embedding <- mean_embedding(bound, target_rows, weights, rows)
+  list(bound = bound_rows(bound, rows), target = embedded_target(embedding, norm2 %||% NA_real_))
+}

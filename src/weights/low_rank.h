@@ -1,0 +1,36 @@
+/* The metric L L' + delta I, where L L' holds the Gram matrix's large eigenvalues. A gradient step
+ * in it is limited only by the small ones that are left. */
+#ifndef MMDQUANT_LOW_RANK_H
+#define MMDQUANT_LOW_RANK_H
+
+#include "kernel/products.h"
+#include "weights/ldl.h"
+#include "weights/prox.h"
+
+enum { MAX_METRIC_STEPS = 40 };
+
+typedef struct {
+  size_t size, rank, stride, room;
+  double *factor; /* L, by rows */
+  double trace;   /* of K - L L' */
+  bool *free;     /* the rows that are summed in `gram` and `sum` */
+  double *gram, *sum;
+  ldl hessian;
+  prox_workspace prox;
+  double *point, *change, *trial, *column;       /* a value a row */
+  double *dual, *image, *direction, *along_ball; /* a value a column */
+} low_rank_metric;
+
+low_rank_metric metric_create(const runtime *rt, size_t capacity);
+
+/* Factors the Gram matrix of the panel's rows, on vectors that sum to zero. */
+void metric_factor(const runtime *rt, low_rank_metric *m, const kernel *k, const panel *rows,
+                   const double *kernel_diagonal);
+
+/* Sets `to` to the feasible w that minimises 2 g'(w - from) + |w - from|^2 in the metric, and
+ * `m->image` to L'(to - from). Returns the number of Newton steps that this took; with
+ * MAX_METRIC_STEPS it has failed. */
+size_t metric_step(const runtime *rt, low_rank_metric *m, const simplex *set, double delta,
+                   const double *from, const double *gradient, double *to);
+
+#endif
