@@ -83,8 +83,9 @@ parse_levels <- function(level, date_order = NULL) {
   if (length(open) == 0L) {
     return(list(form = form, value = value, date_order = date_order))
   }
-  dates <- year_first(tolower(plain_text(level[open])), date_order)
-  text <- dates$text
+  text <- tolower(plain_text(level[open]))
+  dates <- year_first(text, date_order)
+  text <- ifelse(grepl(level_patterns[["time"]], dates$text, perl = TRUE), dates$text, text)
   for (name in names(level_patterns)) {
     if (length(open) == 0L) break
     hit <- grepl(level_patterns[[name]], text, perl = TRUE)
@@ -102,7 +103,8 @@ parse_levels <- function(level, date_order = NULL) {
   list(form = form, value = value, date_order = dates$order)
 }
 
-month_pattern <- paste0("(", paste(tolower(month.abb), collapse = "|"), ")[a-z]*\\.?")
+month_words <- tolower(c(month.name, "Sept", month.abb))
+month_pattern <- paste0("(", paste(month_words, collapse = "|"), ")\\.?")
 
 # For text in lower case. The first that matches wins.
 level_patterns <- local({
@@ -112,12 +114,13 @@ level_patterns <- local({
     code = "^(0\\d+|\\d{17,})$",
     number = "^[-+]?(\\d+\\.?\\d*|\\.\\d+)(e[-+]?\\d+)?$",
     time = paste0(
-      "^\\d{4}([-/.])\\d\\d?\\1\\d\\d?([t ]", clock, " ?(z|utc|gmt|[-+]\\d\\d:?(\\d\\d)?)?)?$"
+      "^\\d{4}[-/.]\\d\\d?[-/.]\\d\\d?([t ]", clock, " ?(z|utc|gmt|[-+]\\d\\d:?(\\d\\d)?)?)?$"
     ),
     duration = paste0("^", clock, "$"),
     unclear = paste0(
       "^([<>\u2264\u2265]=?)?", amount, "$|^< ?lo[dq]$|^[-+]?inf(inity)?$|", clock, " ?[ap]m$",
-      "|^\\d\\d?[-/.]\\d\\d?[-/.](\\d\\d){1,2}( |$)|^\\d\\d?[-. ]+", month_pattern, "[- ]\\d+"
+      "|^\\d\\d?[-/.]\\d\\d?[-/.](\\d\\d){1,2}( |$)|^\\d\\d?[-. ]+", month_pattern, "[- ]\\d+",
+      "|^", month_pattern, " \\d\\d?, \\d{4}"
     )
   )
 })

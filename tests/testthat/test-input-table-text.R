@@ -93,6 +93,10 @@ test_that("dates with one reading are read as a Date is", {
   clean <- as.POSIXct(c("2024-07-24 13:05:00", "2024-08-01 00:00:30", "2024-08-02 01:00:00"), "UTC")
   expect_identical(times$values, as_points(clean)$values)
   expect_refusal(as_points(c(spelt[[1]], "07/24/2024")), "no single safe reading")
+  for (text in spelt[c(1, 8)]) {
+    expect_refusal(as_points(paste(text, "13:05 CET")), "13:05 CET")
+  }
+  expect_length(as_points(rep(paste(1:12, "market 2024"), 2))$mismatch, 1)
   expect_refusal(as_points(c(spelt[[1]], "31/02/2024")), "31/02/2024")
 })
 
