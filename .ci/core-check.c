@@ -111,11 +111,11 @@ static void check_values(const char *name, const kernel *k, const double *embedd
   double exact_error = 0;
   double rough_error = 0;
   for (int a = 0; a < ROWS; a++) {
-    float block[BLOCK_ROWS * SPAN];
-    kernel_block_f32(k, &a, 1, &rough, 0, block);
+    float values[BLOCK_ROWS * SPAN];
+    kernel_block_f32(k, &a, 1, &rough, 0, values);
     for (int b = 0; b < ROWS; b++) {
       exact_error = worse(exact_error, gram[a * ROWS + b] - plain_kernel(k, a, b));
-      rough_error = worse(rough_error, b < SPAN ? (double)block[b] - plain_kernel(k, a, b) : 0);
+      rough_error = worse(rough_error, b < SPAN ? (double)values[b] - plain_kernel(k, a, b) : 0);
     }
     weights[a] = 1.0 / ROWS;
   }
@@ -181,8 +181,8 @@ static void check_engine(const char *name, const kernel *k, const double *embedd
   const subset_problem problem = {k, {NULL, 1.0 / ROWS, embedding}, {NULL, 1, &n_pick}, PICKS};
   const path_plan path = {grid, .steps = 4, .opening = 1, .relative = true, .iterations = 20};
   const stage_plan stages[] = {{&path, .sweeps = 1, .batch = 8, .shortlist = 3, .coverage = 1},
-                               {NULL, 20, 48, 23, 1, 30, {0.15, 0.015}},
-                               {NULL, 20, 48, 23, 1, 30, {0, 0}}};
+                               {NULL, 20, 48, 23, 1, 30, {0.15, 0.015}, 0},
+                               {NULL, 20, 48, 23, 1, 30, {0, 0}, 0}};
   const search_plan search = {stages, 3};
   const block_solver solver = row_solver(&search);
   const block_list list = cut_blocks(&rt, &problem, &(measure){.count = ROWS}, ROWS, (rng){3});
@@ -200,7 +200,7 @@ static void check_engine(const char *name, const kernel *k, const double *embedd
  * less their share of the penalty, here from its max-min formula, then shifted and clipped. */
 static void check_prox(void) {
   enum { SIZE = 21 };
-  const simplex set = {SIZE, 0.07, 1};
+  const simplex set = {SIZE, 0.07, 1, 0};
   const double lambda = 0.004;
   double values[SIZE];
   double found[SIZE];

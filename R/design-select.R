@@ -28,7 +28,8 @@ selection_plan <- function(spec) {
   }
   list(
     rows = max(rows, spec$n * if (spec$kernel$name == "function") 2 else 16),
-    candidates = candidates, patience = 2^26 * more, work = 8e8 * (spec$effort + 0.05), steps = 150 * more
+    candidates = candidates, patience = 2^26 * more, work = 8e8 * (spec$effort + 0.05),
+    steps = 150 * more
   )
 }
 

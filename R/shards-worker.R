@@ -72,7 +72,8 @@ survey_shard <- function(source, config) {
 reduce_shard <- function(source, config) {
   bound <- bind_shard(reread_shard(source, config)$values, config)
   problem <- new_problem(bound, source$count)
-  rows <- run_engine(problem, "prox", config$effort / 10, config$control, source$seed, FALSE)$indices
+  found <- run_engine(problem, "prox", config$effort / 10, config$control, source$seed, FALSE)
+  rows <- found$indices
   list(
     shard = rep(source$place, length(rows)), indices = rows,
     values = bound$values[, rows, drop = FALSE]
@@ -100,7 +101,10 @@ solve_region <- function(task, config) {
   bound <- bind_shard(join_values(parts), config)
   parts <- join_picks(parts)
   problem <- new_problem(bound, task$n_pick)
-  found <- run_engine(problem, config$method, config$effort, config$control, task$seed, scored = whole)
+  found <- run_engine(
+    problem, config$method, config$effort, config$control, task$seed,
+    scored = whole
+  )
   c(lapply(parts, `[`, found$indices), if (whole) {
     list(kernel = bound$kernel, score = found[c("mmd", "mmd_se", "equivalent_n", "stages")])
   })

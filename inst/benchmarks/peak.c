@@ -11,6 +11,8 @@ enum { CHAINS = 12 };
 
 typedef double vector __attribute__((vector_size(LANES * sizeof(double))));
 
+void burn(const double *steps, double *operations, double *sink);
+
 void burn(const double *steps, double *operations, double *sink) {
   vector chains[CHAINS];
   for (size_t i = 0; i < CHAINS; i++) {

@@ -82,7 +82,7 @@ INLINE VEC F(radial_derivative)(const formula *k, VEC r, VEC value) {
   if (k->family == KERNEL_IMQ) {
     return -2 * shape * rate * value / (1 + rate * r * r);
   }
-  const VEC s = (REAL)sqrt(2 * shape * rate) * r;
+  const VEC s = (REAL)sqrt((double)(2 * shape * rate)) * r;
   const VEC ratio = shape < 1   ? s / (s * s + tiny)
                     : shape < 2 ? 1 / (1 + s)
                                 : (1 + s) / (3 + s * (3 + s));
