@@ -12,6 +12,7 @@
   { NULL, NULL, 0 }
 
 extern const R_CallMethodDef column_calls[];
+extern const R_CallMethodDef sparse_calls[];
 extern const R_CallMethodDef product_calls[];
 extern const R_CallMethodDef shard_calls[];
 extern const R_CallMethodDef solver_calls[];

@@ -143,12 +143,21 @@ kernel as_kernel(runtime *rt, SEXP bound) {
     set_lookup(rt, bound, &k);
     return k;
   }
+  k.parameters = as_doubles(field(bound, "parameters"), k.family == KERNEL_PRODUCT ? 5 : 2);
+  if (Rf_isS4(values)) {
+    sparse_matrix *const points = ALLOCATE(rt, sparse_matrix, 1);
+    *points = as_sparse(values);
+    k.x.index = as_rows(rt, field(bound, "index"), points->width);
+    k.x.dims = points->height;
+    k.x.sparse = points;
+    k.sparse_work = number_field(bound, "sparse_work");
+    return k;
+  }
   k.x.index = as_rows(rt, field(bound, "index"), (size_t)Rf_ncols(values));
   k.x.dims = (size_t)Rf_nrows(values);
   k.x.values = as_doubles(values, k.x.dims * (k.x.index ? (size_t)Rf_ncols(values) : k.x.count));
   k.x.coded = (size_t)Rf_xlength(field(bound, "mismatch"));
   k.x.mismatch = as_doubles(field(bound, "mismatch"), k.x.coded);
-  k.parameters = as_doubles(field(bound, "parameters"), k.family == KERNEL_PRODUCT ? 5 : 2);
   return k;
 }
 

@@ -18,6 +18,8 @@ const double *as_doubles(SEXP vector, size_t length);
 runtime as_runtime(SEXP context);
 /* It keeps a kernel that calls R on one thread. */
 kernel as_kernel(runtime *rt, SEXP bound);
+/* From a dgCMatrix. */
+sparse_matrix as_sparse(SEXP x);
 /* KERNEL_FAMILIES if there is none of that name. */
 kernel_family as_family(SEXP name);
 /* Row numbers from 0, or NULL for NULL. */

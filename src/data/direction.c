@@ -9,6 +9,12 @@
 enum { POWER_STEPS = 4 };
 
 direction direction_create(const runtime *rt, const point_set *x) {
+  if (x->sparse) {
+    return (direction){.x = x,
+                       .along = ZEROS(rt, double, x->dims),
+                       .scratch = ALLOCATE(rt, double, DIRECTION_SAMPLE),
+                       .last = ALLOCATE(rt, int, DIRECTION_SAMPLE)};
+  }
   const size_t n_dims = x->dims - x->coded + x->coded * LEVEL_BUCKETS;
   return (direction){.x = x,
                      .n_dims = n_dims,
@@ -38,7 +44,41 @@ static void fill_sample(const direction *d, const int *rows, size_t count) {
   }
 }
 
+static void clear_sparse(const direction *d) {
+  for (size_t i = 0; i < d->last_count; i++) {
+    const sparse_vector point = sparse_point(d->x, d->last[i]);
+    for (size_t e = 0; e < point.count; e++) {
+      d->along[point.at[e]] = 0;
+    }
+  }
+}
+
+/* The direction is a sum of the sample's rows. Their factors add up to 0, which centres them. */
+static void fit_sparse(direction *d, const int *rows, size_t count, rng *stream) {
+  d->centre = 0;
+  for (size_t step = 0; step <= POWER_STEPS; step++) {
+    double mean = 0;
+    double largest = DBL_MIN;
+    for (size_t i = 0; i < count; i++) {
+      d->scratch[i] = step == 0 ? rng_uniform(stream) : direction_project(d, rows[i]);
+      mean += d->scratch[i] / (double)count;
+      largest = fmax(largest, fabs(d->scratch[i]));
+    }
+    clear_sparse(d);
+    memcpy(d->last, rows, count * sizeof(int));
+    d->last_count = count;
+    for (size_t i = 0; i < count; i++) {
+      sparse_add(d->along, (d->scratch[i] - mean) / largest, sparse_point(d->x, rows[i]));
+    }
+  }
+  d->centre = direction_project(d, rows[0]);
+}
+
 void direction_fit(direction *d, const int *rows, size_t count, rng *stream) {
+  if (d->x->sparse) {
+    fit_sparse(d, rows, count, stream);
+    return;
+  }
   d->salt = (size_t)(rng_bits(stream) >> 40U);
   fill_sample(d, rows, count);
   for (size_t j = 0; j < d->n_dims; j++) {

@@ -13,6 +13,8 @@ typedef struct {
   size_t n_dims, salt;
   double *along, *sample, *scratch;
   double centre;
+  int *last; /* sparse points: `along` is 0 outside the coordinates of these rows */
+  size_t last_count;
 } direction;
 
 direction direction_create(const runtime *rt, const point_set *x);
@@ -26,6 +28,9 @@ static inline size_t level_bucket(const direction *d, size_t coded, double code)
 }
 
 static inline double direction_project(const direction *d, int row) {
+  if (d->x->sparse) {
+    return sparse_dot(sparse_point(d->x, row), d->along) - d->centre;
+  }
   const double *const point = point_at(d->x, row);
   const size_t numeric = numeric_dims(d->x);
   double sum = -d->centre;

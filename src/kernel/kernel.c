@@ -4,6 +4,10 @@
 
 panel panel_create(const runtime *rt, const kernel *k, size_t capacity, precision kind) {
   const size_t slots = whole_tiles(capacity);
+  if (k->x.sparse) {
+    return (panel){.rows = ALLOCATE(rt, int, slots),
+                   .sparse = sparse_panel_create(rt, &k->x, NULL, capacity)};
+  }
   return (panel){.rows = ALLOCATE(rt, int, slots),
                  .origin = ALLOCATE(rt, double, k->x.dims),
                  .f64 = kind == F64 ? ALLOCATE(rt, double, slots * k->x.dims) : NULL,
@@ -52,9 +56,26 @@ static void fill_slots(panel *p, const kernel *k, const int *rows, size_t from, 
 void panel_fill(panel *p, const kernel *k, const int *rows, size_t count) {
   p->count = count;
   fill_slots(p, k, rows, 0, whole_tiles(count));
+  if (p->sparse) {
+    sparse_panel_fill(p->sparse, &k->x, p->rows, 0, count);
+  }
+}
+
+static panel sparse_panel_of(const runtime *rt, const kernel *k, const int *rows, size_t count) {
+  panel p = {.count = count, .rows = ALLOCATE(rt, int, whole_tiles(count))};
+  fill_slots(&p, k, rows, 0, whole_tiles(count));
+  p.sparse = sparse_panel_create(rt, &k->x, p.rows, count);
+  for (size_t from = 0; from < count; from += SPAN) {
+    sparse_panel_fill(p.sparse, &k->x, p.rows, from, min_size(from + SPAN, count));
+    runtime_poll(rt, (double)(SPAN * stored_dims(&k->x)));
+  }
+  return p;
 }
 
 panel panel_of(const runtime *rt, const kernel *k, const int *rows, size_t count) {
+  if (k->x.sparse) {
+    return sparse_panel_of(rt, k, rows, count);
+  }
   const size_t between_polls = 1 + (1U << 20U) / (1 + k->x.dims);
   panel p = panel_create(rt, k, count, F64);
   p.count = count;
@@ -81,16 +102,22 @@ size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel 
     lookup_f64(k, rows, count, p->rows + from, whole_tiles(columns), out);
     return columns;
   }
+  const formula f = kernel_formula(k);
+  if (p->sparse) {
+    for (size_t i = 0; i < count; i++) {
+      sparse_kernel_row(&f, &k->x, rows[i], p->sparse, from, whole_tiles(columns), out + i * SPAN);
+    }
+    return columns;
+  }
   const double *points[BLOCK_ROWS];
   for (size_t i = 0; i < count; i++) {
     points[i] = kernel_point(k, rows[i]);
   }
-  const formula f = kernel_formula(k);
   simd->block(&f, points, 1, count, p->f64 + from * k->x.dims, whole_tiles(columns), out);
   return columns;
 }
 
-static void lookup_f32(const kernel *k, const int *slots, size_t count, const panel *p, size_t from,
+static void rounded_block(const kernel *k, const int *slots, size_t count, const panel *p, size_t from,
                        float *out) {
   int rows[BLOCK_ROWS] = {0};
   double values[BLOCK_ROWS * SPAN];
@@ -108,8 +135,8 @@ static void lookup_f32(const kernel *k, const int *slots, size_t count, const pa
 size_t kernel_block_f32(const kernel *k, const int *slots, size_t count, const panel *p,
                         size_t from, float *out) {
   const size_t columns = min_size(SPAN, p->count - from);
-  if (k->lookup) {
-    lookup_f32(k, slots, count, p, from, out);
+  if (k->lookup || p->sparse) {
+    rounded_block(k, slots, count, p, from, out);
     return columns;
   }
   const float *points[BLOCK_ROWS];

@@ -2,8 +2,7 @@
 #ifndef MMDQUANT_KERNEL_H
 #define MMDQUANT_KERNEL_H
 
-#include "data/points.h"
-#include "simd/simd.h"
+#include "kernel/sparse_panel.h"
 
 /* Writes k(a[i], b[j]) to out[i * SPAN + j], for stored rows. */
 typedef void (*kernel_lookup)(const void *source, const int *a, size_t a_count, const int *b,
@@ -15,6 +14,7 @@ typedef struct {
   point_set x;
   kernel_lookup lookup; /* for points without coordinates */
   const void *source;
+  double sparse_work; /* of one value, for sparse points */
 } kernel;
 
 /* Rows packed for vector loads. Single precision may guide a search; double gives results. */
@@ -24,6 +24,7 @@ typedef struct {
   double *f64;
   float *f32;
   double *origin; /* of the single-precision coordinates */
+  sparse_panel *sparse; /* in place of all three, for sparse points */
 } panel;
 
 typedef enum { F64, F32 } precision;
@@ -45,6 +46,9 @@ static inline formula kernel_formula(const kernel *k) {
 }
 
 static inline double kernel_work(const kernel *k) {
+  if (k->x.sparse) {
+    return k->sparse_work;
+  }
   return FAMILIES[k->family].work + FAMILIES[k->family].work_per_dim * (double)k->x.dims;
 }
 

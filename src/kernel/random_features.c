@@ -24,6 +24,14 @@ features features_copy(const runtime *rt, const features *original) {
   return f;
 }
 
+static double squared_norm(const point_set *x, int row) {
+  if (x->sparse) {
+    const sparse_vector point = sparse_point(x, row);
+    return simd->dot(point.value, point.value, point.count);
+  }
+  return simd->dot(point_at(x, row), point_at(x, row), numeric_dims(x));
+}
+
 features features_create(const runtime *rt, const kernel *k, size_t points, bool favour_tail) {
   features f = {.k = k, .favour_tail = favour_tail};
   const size_t numeric = numeric_dims(&k->x);
@@ -31,11 +39,11 @@ features features_create(const runtime *rt, const kernel *k, size_t points, bool
   f.first_level = ZEROS(rt, size_t, k->x.coded + 1);
   double squared_radius = DBL_MIN;
   for (size_t row = 0; row < k->x.count; row++) {
-    const double *const point = kernel_point(k, (int)row);
-    const double squared = simd->dot(point, point, numeric);
+    const double squared = squared_norm(&k->x, (int)row);
     squared_radius = squared > squared_radius ? squared : squared_radius;
     for (size_t c = 0; c < k->x.coded; c++) {
-      f.first_level[c + 1] = max_size(f.first_level[c + 1], (size_t)point[numeric + c] + 1);
+      const double code = kernel_point(k, (int)row)[numeric + c];
+      f.first_level[c + 1] = max_size(f.first_level[c + 1], (size_t)code + 1);
     }
   }
   f.radius = sqrt(squared_radius);
@@ -133,17 +141,36 @@ typedef struct {
   int cell[CHUNK * DIRECTIONS];
 } chunk;
 
+static void add_lanes(const double *restrict values, double weight, double *restrict sums) {
+#pragma GCC unroll 8
+  for (size_t lane = 0; lane < DIRECTIONS; lane++) {
+    sums[lane] += weight * values[lane];
+  }
+}
+
+static void project_row(const features *f, const double *directions, int row, double *out) {
+  const point_set *const x = &f->k->x;
+  if (x->sparse) {
+    const sparse_vector point = sparse_point(x, row);
+    memset(out, 0, DIRECTIONS * sizeof(double));
+    for (size_t e = 0; e < point.count; e++) {
+      add_lanes(directions + (size_t)point.at[e] * DIRECTIONS, point.value[e], out);
+    }
+    return;
+  }
+  const double *const point = point_at(x, row);
+  simd->project(point, numeric_dims(x), directions, out);
+  for (size_t c = 0; c < x->coded; c++) {
+    const size_t level = f->first_level[c] + (size_t)point[numeric_dims(x) + c];
+    add_scaled(out, 1, directions + level * DIRECTIONS, DIRECTIONS);
+  }
+}
+
 static void compute_chunk(const features *f, const feature_group *group, const measure *m,
                           size_t first, size_t count, chunk *out) {
-  const size_t numeric = numeric_dims(&f->k->x);
   double projected[CHUNK * DIRECTIONS];
   for (size_t i = 0; i < count; i++) {
-    const double *const point = kernel_point(f->k, measure_row(m, first + i));
-    simd->project(point, numeric, group->directions, projected + i * DIRECTIONS);
-    for (size_t c = 0; c < f->k->x.coded; c++) {
-      const size_t level = f->first_level[c] + (size_t)point[numeric + c];
-      add_scaled(projected + i * DIRECTIONS, 1, group->directions + level * DIRECTIONS, DIRECTIONS);
-    }
+    project_row(f, group->directions, measure_row(m, first + i), projected + i * DIRECTIONS);
   }
   if (!is_sliced(f)) {
     simd->sin_cos(projected, count * DIRECTIONS, out->sine, out->cosine);
@@ -179,13 +206,6 @@ static void add_slices(const int *cell, double weight, double *sums) {
 #pragma GCC unroll 8
   for (size_t lane = 0; lane < DIRECTIONS; lane++) {
     sums[cell[lane]] += weight;
-  }
-}
-
-static void add_lanes(const double *restrict values, double weight, double *restrict sums) {
-#pragma GCC unroll 8
-  for (size_t lane = 0; lane < DIRECTIONS; lane++) {
-    sums[lane] += weight * values[lane];
   }
 }
 
@@ -248,7 +268,7 @@ static void apply_chunk(void *job, size_t index, size_t thread) {
 
 /* Tasks are groups while adding and chunks of rows while applying, so no two write one sum. */
 static void run_pass(const runtime *rt, pass *p) {
-  const double row_work = (double)(p->f->groups * (12 + p->f->k->x.dims));
+  const double row_work = (double)(p->f->groups * (12 + stored_dims(&p->f->k->x)));
   const size_t between_polls = max_size(CHUNK, (size_t)(5e7 / row_work));
   for (p->from = 0; p->from < p->m->count; p->from = p->to) {
     p->to = min_size(p->from + between_polls, p->m->count);
