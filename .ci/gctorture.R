@@ -5,6 +5,7 @@ namespace <- asNamespace("mmdquant")
 
 table <- data.frame(size = c(NA, sqrt(1:29)), kind = letters[1:3], day = .Date(1:30), on = TRUE)
 numbers <- cbind(sin(1:30), cos(1:30))
+sparse <- Matrix::sparseMatrix(1:30, rep(1:10, 3), x = sqrt(1:30))
 many <- cbind(sin(1:20000))
 callback_space <- list(
   family = "callback", rows = 6, stored_rows = 6, callback = function(a, b) tcrossprod(a, b)
@@ -28,6 +29,8 @@ calls <- expression(
   mmd(table[1:3, ], table),
   mmd(numbers[1:3, ], numbers, exact = FALSE),
   kernel_matrix(numbers),
+  mmd_quantize(sparse, 4, scale = "unit", weights = 1:30)$indices,
+  mmd(numbers[1:3, ], numbers, scale = "unit"),
   namespace$kernel_gram(callback_space),
   mmd_quantize(many, 2, effort = 0, control = mmd_control(progress = TRUE))$indices,
   .Call(namespace$C_sin_cos, 1:8 / 8),

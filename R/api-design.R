@@ -35,7 +35,8 @@
 #' @param effort A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 #'   and 10 is close to the best. It counts work, never seconds, so `set.seed()` fixes the result.
 #' @param scale `TRUE` or `FALSE`: measure each factor in the target's standard deviations, rather
-#'   than in its own units? Discrepancy kernels ignore it.
+#'   than in its own units? The string `"unit"` matches only the runs' directions from the origin.
+#'   Discrepancy kernels ignore it.
 #' @param control Expert settings, from [mmd_control()].
 #' @return A data frame of `n` runs in the factors' own units, with the `fixed` runs first and
 #'   unchanged. It has the class `mmd_design`, for its [plot][plot.mmd_design], and two attributes:
@@ -62,7 +63,7 @@ mmd_design <- function(n, target, kernel = NULL, ..., fixed = NULL, effort = 1, 
   usual <- if (fills_cube(target)) kernel_discrepancy() else kernel_energy()
   kernel <- check_target_kernel(kernel %||% usual)
   spec <- list(
-    n = n, kernel = kernel, effort = check_effort(effort), scale = check_flag(scale, "scale"),
+    n = n, kernel = kernel, effort = check_effort(effort), scale = check_scale(scale),
     control = check_control(control), target = with_names(target)
   )
   spec$fixed <- check_fixed_runs(fixed, spec$target, n)

@@ -18,8 +18,8 @@ kernel_matrix <- function(x, y = x, kernel = kernel_energy(), ..., cols = NULL, 
   check_no_dots(...)
   kernel <- check_kernel(kernel)
   columns <- choose_columns(x, kernel, cols, importance)
-  y <- same_choice(y, columns, "y")
-  x <- own_choice(x, columns)
+  y <- same_choice(plain_matrix(y, "y"), columns, "y")
+  x <- own_choice(plain_matrix(x, "x"), columns)
   if (kernel$name == "precomputed") {
     if (!identical(x, y)) {
       abort("With {.fn kernel_precomputed}, {.arg x} is the Gram matrix, so leave {.arg y} out.")
@@ -33,17 +33,12 @@ kernel_matrix <- function(x, y = x, kernel = kernel_energy(), ..., cols = NULL, 
     ), "size")
   }
   if (kernel$name == "function") {
-    return(function_block(kernel$f, x, y))
+    return(function_block(kernel$f, function_objects(x, "x"), function_objects(y, "y")))
   }
   x_rows <- seq_len(NROW(x))
   y_rows <- NROW(x) + seq_len(NROW(y))
   bound <- if (is.null(kernel$factors) && all_numbers(x, "x") && all_numbers(y, "y")) {
-    values <- join_coordinates(x, y, c("x", "y"), raw_coordinates)
-    importance <- column_importance(x)[match_columns(read_table(x, "x"), read_table(y, "y"))]
-    values <- values * (importance %||% 1)
-    unit <- power_of_two(max(abs(values)))
-    points <- list(values = values / unit, mismatch = numeric(), unit = unit)
-    bind_radial(points, kernel, NULL, y_rows)
+    bind_radial(raw_points(x, y), kernel, NULL, y_rows)
   } else {
     bind_pair(x, y, kernel, NULL, FALSE, c("x", "y"))
   }
@@ -51,9 +46,29 @@ kernel_matrix <- function(x, y = x, kernel = kernel_energy(), ..., cols = NULL, 
   if (kernel$name != "energy") {
     return(gram * bound$unit)
   }
-  numeric <- seq_len(nrow(bound$values) - length(bound$mismatch))
-  norms <- sqrt(colSums(bound$values[numeric, , drop = FALSE]^2) + sum(bound$mismatch) / 2)
+  norms <- origin_distances(bound, y_rows)
   (outer(norms[x_rows], norms[y_rows], `+`) + gram) * bound$unit
+}
+
+raw_points <- function(x, y) {
+  read <- if (is_sparse(x) || is_sparse(y)) sparse_coordinates else raw_coordinates
+  values <- join_coordinates(x, y, c("x", "y"), read)
+  importance <- column_importance(x)[match_columns(read_table(x, "x"), read_table(y, "y"))]
+  values <- values * (importance %||% 1)
+  unit <- power_of_two(max(abs(values)))
+  list(values = values / unit, mismatch = numeric(), unit = unit)
+}
+
+# A recipe centres dense coordinates on `y`, and leaves sparse ones where they are.
+origin_distances <- function(bound, y_rows) {
+  values <- bound$values
+  if (is_dense(bound)) {
+    numeric <- seq_len(nrow(values) - length(bound$mismatch))
+    return(sqrt(colSums(values[numeric, , drop = FALSE]^2) + sum(bound$mismatch) / 2))
+  }
+  origin <- Matrix::rowMeans(values[, y_rows, drop = FALSE]) * !is.null(bound$recipe)
+  cross <- as.vector(Matrix::crossprod(values, origin))
+  sqrt(pmax(Matrix::colSums(values^2) - 2 * cross + sum(origin^2), 0))
 }
 
 all_numbers <- function(x, arg) all(read_table(x, arg)$kind == "number") && !anyNA(x)

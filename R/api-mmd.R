@@ -18,7 +18,8 @@
 #' @param weights,target_weights Numeric vectors with a value of at least 0 for each row of `x` and
 #'   of `target`, or `NULL` for equal weights. They need not sum to 1.
 #' @param scale `TRUE` or `FALSE`: standardise the columns of both tables by the target's centre
-#'   and spread? Kernels with a fixed domain ignore it.
+#'   and spread? The string `"unit"` gives each row length 1 instead. Kernels with a fixed domain
+#'   ignore it.
 #' @param squared `TRUE` or `FALSE`: return the squared MMD?
 #' @param exact `TRUE` for the exact value, `FALSE` for an estimate, or `NULL` for the exact value
 #'   where it is cheap.
@@ -38,7 +39,7 @@ mmd <- function(x, target, kernel = kernel_energy(), ..., weights = NULL, target
   check_given(c(x = missing(x), target = missing(target)))
   check_no_dots(...)
   kernel <- check_kernel(kernel)
-  scale <- check_flag(scale, "scale")
+  scale <- check_scale(scale)
   squared <- check_flag(squared, "squared")
   exact <- if (!is.null(exact)) check_flag(exact, "exact")
   local_context(mmd_control(), "Computing the MMD")

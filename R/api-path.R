@@ -59,7 +59,7 @@ mmd_path <- function(x, n = NULL, kernel = kernel_energy(), ..., size = NULL,
   }
   input <- read_input(x, check_kernel(kernel), weights, cols = cols, importance = importance)
   weights <- input$weights
-  bound <- bind_kernel(input$x, kernel, weights, check_flag(scale, "scale"))
+  bound <- bind_kernel(input$x, kernel, weights, check_scale(scale))
   n <- if (!is.null(n)) check_size(n, bound$rows)
   size <- size %||% min(if (is.null(n)) 300 else 2 * n, ceiling(0.9 * bound$rows), 2000)
   size <- check_support_size(size, bound$rows)

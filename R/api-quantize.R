@@ -51,8 +51,9 @@
 #'   square of the number of rows.
 #' @param weights A numeric or logical vector with a value of at least 0 for each row, or `NULL` for
 #'   equal weights. They say how much each row counts in the distribution to match.
-#' @param scale `TRUE` or `FALSE`: standardise the columns, as [scale()] does? Kernels with a fixed
-#'   domain ignore it.
+#' @param scale `TRUE` or `FALSE`: standardise the columns, as [scale()] does? The string `"unit"`
+#'   gives each row length 1 instead, as suits embeddings and counts. Kernels with a fixed domain
+#'   ignore it.
 #' @param effort A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 #'   and 10 is close to the best. It counts work, never seconds, so `set.seed()` fixes the result.
 #' @param control Expert settings, from [mmd_control()].
@@ -112,7 +113,7 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
   tolerance <- check_tolerance(tolerance, n)
   kernel <- check_kernel(kernel)
   method <- check_choice(method, "method", c("prox", "stochastic", "greedy"))
-  scale <- check_flag(scale, "scale")
+  scale <- check_scale(scale)
   effort <- check_effort(effort)
   control <- check_control(control)
   local_context(control, "Picking rows")

@@ -68,7 +68,7 @@ mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_
   started <- seconds_now()
   sources <- shard_sources(shards)
   n <- check_count(n, "n")
-  scale <- check_flag(scale, "scale")
+  scale <- check_scale(scale)
   config <- list(
     read = check_function(read, "read"), kernel = check_shard_kernel(kernel),
     method = check_choice(method, "method", c("prox", "stochastic", "greedy")),

@@ -80,7 +80,7 @@ mmd_solve <- function(x, lambda1, lambda2 = 0, kernel = kernel_energy(), ..., si
   local_context(control, "Solving")
   input <- read_input(x, check_kernel(kernel), weights, cols = cols, importance = importance)
   weights <- input$weights
-  bound <- bind_kernel(input$x, kernel, weights, check_flag(scale, "scale"))
+  bound <- bind_kernel(input$x, kernel, weights, check_scale(scale))
   size <- if (!is.null(size)) check_support_size(size, bound$rows)
   cap <- check_cap(cap, bound$rows)
   start <- check_start(start, input, cap)

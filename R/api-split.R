@@ -122,7 +122,7 @@ training_size <- function(prop, rows) {
 
 split_job <- function(data, parts, cols, strata, groups, kernel, scale, effort, control) {
   kernel <- check_kernel(kernel)
-  scale <- check_flag(scale, "scale")
+  scale <- check_scale(scale)
   effort <- check_effort(effort)
   control <- check_control(control)
   rules <- read_rules(data, strata = strata, groups = groups)

@@ -1,9 +1,10 @@
 #' How tables become points
 #'
 #' Every function that takes a table reads it by the rules on this page. A table is a vector, a
-#' factor, a matrix, a data frame, a tibble or a data.table. Only empty rows are left out,
-#' and the rows that come back have the class and the units that they had. The order and the names
-#' of the columns, and whether numbers are stored as integers, do not change the result.
+#' factor, a matrix, a data frame, a tibble, a data.table, or a matrix of the Matrix package. Only
+#' empty rows are left out, and the rows that come back have the class and the units that they had.
+#' The order and the names of the columns, and whether numbers are stored as integers, do not change
+#' the result.
 #'
 #' @section Column types:
 #' | Column | Read as |
@@ -42,6 +43,27 @@
 #' category then weighs as much as one numeric column, and one with two levels equals a logical.
 #'
 #' With `scale = FALSE`, numbers keep their units, and two levels are at distance 1.
+#'
+#' With `scale = "unit"`, each row's numbers are divided by their Euclidean length, and no column is
+#' centred or scaled. The distance between two rows at an angle \eqn{\theta} is then
+#' \eqn{\sqrt{2 - 2 \cos \theta}}, which suits embeddings and counts. A row of zeros stays at the
+#' origin, 1 away from the others. Constant columns count, and no value is far. Categories, ordered
+#' factors and the marks of missing values add nothing to the length, and differ by 1.
+#'
+#' @section Sparse matrices:
+#' Every sparse class of the Matrix package is read as its dense copy would be, with the same
+#' scaling, missing values and far values, and so gives the same MMD. Time and memory follow the
+#' stored entries, and `points` is sparse too. A row of zeros is a point like any other, and columns
+#' of zeros get no message. One of two tables may be sparse and the other dense. If a quarter of all
+#' cells are stored, the search uses dense coordinates, which are then quicker and about as small.
+#'
+#' Standardising gives a column with one entry as much weight as any other, so rare words or genes
+#' dominate. For counts, `scale = "unit"` is usually better: see `vignette("large-data")`.
+#'
+#' Some uses read every cell: the discrepancy kernels, [kernel_function()], a Gram matrix, a
+#' distribution as the target, [mmd_thin()], a sparse column within a data frame, and
+#' `as.data.frame()` of a result. They take a sparse matrix of up to 2^25 cells, and refuse a larger
+#' one with an error of class `mmdquant_error_size`.
 #'
 #' @section Values that dwarf their column:
 #' A fill value such as `1e20` or `-9999` would make its column's other values look all alike. So

@@ -38,6 +38,7 @@
 #'   With `score` it is the base of the Stein kernel, and must be [kernel_imq()] with `beta = 0.5`;
 #'   `NULL` then has the bandwidth `sqrt(d)` for `d` whitened variables.
 #' @param scale `TRUE` or `FALSE`: whiten the draws? If not, distances are in their own units.
+#'   Without `score`, the string `"unit"` gives each draw length 1.
 #' @param importance A named numeric vector, such as `c(tau = 5)`, that multiplies these variables
 #'   after whitening. The others get 1, and 0 leaves one out. It cannot weight them with `score`.
 #' @return An object of the class of `draws`, with `n` equally weighted draws in one chain, in their
@@ -63,7 +64,7 @@ mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, k
   check_given(c(draws = missing(draws), n = missing(n)))
   check_no_dots(...)
   kernel <- check_thinning_kernel(kernel, !is.null(score))
-  scale <- check_flag(scale, "scale")
+  scale <- check_scale(scale)
   effort <- check_effort(effort)
   control <- check_control(control)
   local_context(control, "Thinning")
@@ -77,7 +78,12 @@ mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, k
   values <- raw_coordinates(input$x, "draws")
   n <- check_size(n, ncol(values))
   weights <- draw_weights(table, input, !is.null(weights))
-  problem <- if (is.null(score)) {
+  problem <- if (is_unit(scale)) {
+    if (!is.null(score)) {
+      abort("With {.arg score}, {.arg scale} must be `TRUE` or `FALSE`.")
+    }
+    chain_problem(unit_points(values), n, weights, kernel, FALSE, column_importance(input$x))
+  } else if (is.null(score)) {
     values <- t(limit_far(t(values), weights, "draws"))
     chain_problem(values, n, weights, kernel, scale, column_importance(input$x))
   } else {

@@ -61,7 +61,7 @@ mmd_weights <- function(x, target, kernel = kernel_energy(), ..., lambda2 = 0,
   check_no_dots(...)
   kernel <- check_kernel(kernel)
   lambda2 <- check_number(lambda2, "lambda2", min = 0)
-  scale <- check_flag(scale, "scale")
+  scale <- check_scale(scale)
   control <- check_control(control)
   if (lambda2 > 0 && !is.null(ess)) {
     abort(c("{.arg ess} cannot go with {.arg lambda2}.", i = "Use {.arg cap}, or leave one out."))

@@ -21,7 +21,7 @@ selected_design <- function(spec) {
 selection_plan <- function(spec) {
   more <- sqrt(spec$effort + 0.06)
   candidates <- max(2048, 16 * spec$n)
-  rows <- if (has_closed_form(spec$target, spec$kernel)) {
+  rows <- if (has_closed_form(spec$target, spec$kernel, spec$scale)) {
     candidates
   } else {
     sample_size(spec$target, spec$kernel, max(15000, 240 * spec$n) * more, spec$effort)

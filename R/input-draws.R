@@ -11,6 +11,7 @@ read_draws <- function(draws, arg) {
   if (inherits(draws, c("mcmc", "mcmc.list"))) {
     return(read_coda(if (inherits(draws, "mcmc")) list(draws) else unclass(draws), arg))
   }
+  draws <- dense_copy(draws, arg, "Thinning", "{.fn mmd_quantize} takes any size.")
   if (!is.data.frame(draws) && !(is.numeric(draws) && length(dim(draws)) <= 2L)) {
     abort(c(
       "{.arg {arg}} must be draws from posterior or coda, a numeric matrix or a data frame.",
@@ -87,9 +88,9 @@ draw_weights <- function(table, input, given) {
 # The draws in `rows`, as one chain without weights.
 take_draws <- function(draws, source, rows) {
   kept <- !colnames(source$table) %in% ".log_weight"
-  table <- take_rows(source$table, rows)
+  table <- take_rows(if (is_matrix_class(draws)) draws else source$table, rows)
   if (!all(kept)) {
-    if (is.matrix(table)) {
+    if (!is.data.frame(table)) {
       table <- table[, kept, drop = FALSE]
     } else {
       table[[".log_weight"]] <- NULL

@@ -43,6 +43,15 @@ encode_new <- function(x, columns, recipe, arg) {
 }
 
 encode_tables <- function(tables, recipe) {
+  encode <- if (isTRUE(recipe$sparse)) encode_sparse else encode_dense
+  values <- encode(tables, recipe)
+  if (length(recipe$unit_factor) > 0L) {
+    values <- unit_points(values, recipe$unit_factor)
+  }
+  c(list(values = values), recipe[c("mismatch", "unit")], list(recipe = recipe))
+}
+
+encode_dense <- function(tables, recipe) {
   views <- lapply(tables, recipe_view, recipe)
   values <- if (length(recipe$column) == 0L) {
     matrix(0, 1L, sum(vapply(tables, `[[`, 0, "rows")))
@@ -54,7 +63,7 @@ encode_tables <- function(tables, recipe) {
     encoded <- lapply(far, function(x) (x - recipe$centre[d]) / recipe$spread[d])
     values[d, ] <- move_far(values[d, ], encoded)
   }
-  c(list(values = values), recipe[c("mismatch", "unit")], list(recipe = recipe))
+  values
 }
 
 recipe_view <- function(table, recipe) {
@@ -78,6 +87,7 @@ text_lookup <- function(text, recipe, j) {
 }
 
 raw_coordinates <- function(x, arg) {
+  x <- dense_copy(x, arg, "This kernel", "The energy kernel takes any size.")
   table <- check_filled(read_table(x, arg))
   other <- which(table$kind != "number")[1]
   if (!is.na(other)) {
@@ -102,7 +112,7 @@ raw_coordinates <- function(x, arg) {
 # factors.
 plain_columns <- function(x, recipe, columns, rows = NULL) {
   # Text is parsed only in the rows that are wanted. A numeric matrix is read where it lies.
-  if (!is.null(rows) && !is.numeric(x)) {
+  if (!is.null(rows) && !is.numeric(x) && !is_sparse(x)) {
     return(plain_columns(take_rows(x, rows), recipe, columns))
   }
   table <- read_table(x, "x")

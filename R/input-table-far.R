@@ -13,23 +13,38 @@ excess <- function(values, core) pmax(core$low - values, values - core$high)
 # The moments of the `core`, which is column j without the values that dwarf the rest, and the
 # farthest such `cell`. NULL if there is none, or if they have over a quarter of the weight.
 find_core <- function(table, j, weights) {
-  values <- cell_values(j, table)
-  weights <- weights %||% rep(1, table$rows)
-  values[weights == 0] <- NA
-  inner <- whole <- vector_moments(values, weights)
+  cells <- weighted_cells(table, j, weights)
+  values <- replace(cells$values, cells$weights == 0, NA)
+  moments_of <- function(values) {
+    moments <- vector_moments(values, cells$weights)
+    copied <- if (!is.na(values[length(values)])) cells$copies - 1 else 0
+    replace(moments, "count", moments$count + copied)
+  }
+  inner <- whole <- moments_of(values)
   found <- NULL
   while (inner$inner_low < inner$inner_high && inner$mass >= 0.75 * whole$mass) {
     inside <- values >= inner$inner_low & values <= inner$inner_high
-    inner <- vector_moments(ifelse(inside, values, NA_real_), weights)
+    inner <- moments_of(ifelse(inside, values, NA_real_))
     beyond <- excess(values, inner)
     far <- isTRUE(min(beyond[which(!inside)]) > dwarfing_gap(inner))
     if (far && inner$mass >= 0.75 * whole$mass) {
       row <- which.max(beyond)
-      cell <- list(value = values[row], row = table$numbers[row], arg = table$arg)
+      cell <- list(value = values[row], row = table$numbers[cells$rows[row]], arg = table$arg)
       found <- list(core = inner, cell = cell)
     }
   }
   found
+}
+
+# As sparse_cells() describes.
+weighted_cells <- function(table, j, weights) {
+  if (!is.null(table$sparse)) {
+    return(sparse_cells(table$sparse, j, weights))
+  }
+  list(
+    values = cell_values(j, table), weights = weights %||% rep(1, table$rows),
+    rows = seq_len(table$rows), copies = 1
+  )
 }
 
 find_cores <- function(summary, table, weights) {

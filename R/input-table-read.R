@@ -12,8 +12,9 @@ read_table <- function(x, arg) {
       x = "It is {describe(x)}.", i = "Convert it with {.fn as.data.frame}."
     ))
   }
+  x <- plain_matrix(x, arg)
   rows <- NROW(x)
-  table <- read_columns(x, NULL, rows, arg)
+  table <- if (is_sparse(x)) read_sparse(x) else read_columns(x, NULL, rows, arg)
   names <- as_utf8(table$names)
   blank <- is.na(names) | !nzchar(names)
   names[blank] <- paste0("V", which(blank))
@@ -34,7 +35,7 @@ column_importance <- function(x) {
 column_names <- function(x) if (length(dim(x)) == 2L) colnames(x)
 
 is_tabular <- function(x) {
-  is.null(x) || is.data.frame(x) || inherits(x, "POSIXlt") ||
+  is.null(x) || is.data.frame(x) || inherits(x, "POSIXlt") || is_matrix_class(x) ||
     (is.atomic(x) && length(dim(x)) <= 2L && !inherits(x, "dist"))
 }
 
@@ -59,6 +60,7 @@ read_columns <- function(x, name, rows, arg) {
   if (is.list(x)) {
     x <- unlist_column(x, name, arg)
   }
+  x <- dense_copy(x, arg, "A matrix within a data frame", "Give the sparse matrix by itself.")
   names <- inner_names(name, if (is.matrix(x)) colnames(x), NCOL(x))
   check_column(x, names, rows, arg)
   if (is.character(x) || is.factor(x)) {
@@ -190,6 +192,11 @@ match_columns <- function(table, reference, arg = table$arg) {
 # What C reads. The codes of a text column stand for the numbers in its `lookup`.
 column_view <- function(table, columns = seq_along(table$names),
                         lookup = lapply(table$text[columns], `[[`, "value")) {
+  if (!is.null(table$sparse)) {
+    copy <- Matrix::as.matrix(table$sparse[, columns, drop = FALSE])
+    table <- c(new_columns(copy, table$names[columns], rows = table$rows), table["rows"])
+    return(column_view(table))
+  }
   list(table$data[columns], table$first[columns], lookup, table$rows)
 }
 

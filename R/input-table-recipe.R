@@ -11,34 +11,42 @@ table_recipe <- function(summary, scale) {
     abort(c("The weights are all zero.", i = "Give at least one row a positive weight."))
   }
   profile <- new_profile(summary)
-  summary <- settle_far(summary, scale)
+  unit <- is_unit(scale)
+  summary <- if (unit) summary else settle_far(summary, scale)
   moments <- summary$moments
   numeric <- summary$kind %in% c(quantity_forms, "ordered")
   varying <- numeric & moments$low < moments$high
   marked <- numeric & moments$holes > 0 & moments$holes < summary$rows
   coded <- summary$kind == "category" & level_counts(summary) > 1L
   coded <- coded | (varying & summary$kind == "ordered")
+  if (unit) {
+    # A constant adds to a row's length, and a rank does not.
+    varying <- summary$kind %in% quantity_forms & (moments$low < 0 | moments$high > 0)
+  }
   axes <- bind_columns(list(
     value_axes(summary, canonical_order(varying, moments)),
     marker_axes(summary, canonical_order(marked, moments)),
     code_axes(summary, canonical_order(coded, moments))
   ))
   # An ordered factor's rank and its code each carry half of the column's variance.
-  halved <- summary$kind[axes$column] == "ordered" & axes$role != "marker"
+  halved <- summary$kind[axes$column] == "ordered" & axes$role != "marker" & !unit
   axes$factor <- summary$importance[axes$column] * ifelse(halved, sqrt(0.5), 1)
   recipe <- c(
     summary[c("arg", "names", "named", "kind", "step", "units", "levels", "far", "importance")],
-    scale_axes(axes, scale, summary),
+    if (unit) unit_axes(axes) else scale_axes(axes, scale, summary),
     list(date_order = lapply(summary$text, `[[`, "date_order"), profile = profile),
     list(dwarfed = !is.null(summary$notes$far))
   )
   notes <- summary$notes
-  notes$constant <- list(columns = which(!(varying | marked | coded | summary$kind == "id")))
+  # A sparse table is expected to have columns of zeros.
+  unused <- summary$sparse & moments$low == 0 & moments$high == 0
+  constant <- !(varying | marked | coded | unused | summary$kind == "id")
+  notes$constant <- list(columns = which(constant))
   notes$holes <- list(columns = which(marked))
   flat <- unique(axes$column[axes$role != "marker" & axes$spread == 0])
-  notes$flat <- list(columns = if (scale) flat)
+  notes$flat <- list(columns = if (isTRUE(scale)) flat)
   inform_notes(notes, summary$names)
-  recipe
+  keep_zeros(recipe, axes, summary)
 }
 
 level_counts <- function(summary) lengths(lapply(summary$levels, `[[`, "mass"))

@@ -21,6 +21,9 @@ stray_rows <- function(table, moments) {
 }
 
 cell_values <- function(j, table, rows = seq_len(table$rows)) {
+  if (!is.null(table$sparse)) {
+    return(sparse_values(table$sparse, j, rows))
+  }
   cells <- .subset(table$data[[j]], table$first[j] + rows)
   oldClass(cells) <- intersect(oldClass(table$data[[j]]), "integer64")
   view <- list(list(cells), 0, list(table$text[[j]]$value), length(rows))

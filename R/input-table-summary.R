@@ -10,7 +10,10 @@ moment_names <- c(
 many_levels <- 20000L
 
 view_moments <- function(view, weights = NULL) {
-  moments <- .Call(C_view_moments, view, if (!is.null(weights)) as.double(weights))
+  as_moments(.Call(C_view_moments, view, if (!is.null(weights)) as.double(weights)))
+}
+
+as_moments <- function(moments) {
   stats::setNames(lapply(seq_along(moment_names), function(i) moments[i, ]), moment_names)
 }
 
@@ -29,7 +32,11 @@ set_moments <- function(moments, j, values) {
 
 table_moments <- function(table, weights = NULL) {
   stopifnot(is.null(weights) || length(weights) == table$rows)
-  moments <- view_moments(column_view(table), weights)
+  moments <- if (is.null(table$sparse)) {
+    view_moments(column_view(table), weights)
+  } else {
+    sparse_moments(table$sparse, weights)
+  }
   infinite <- which(moments$infinite_row > 0)[1]
   if (!is.na(infinite)) {
     abort(c(
@@ -52,6 +59,7 @@ summarise_table <- function(table, weights = NULL, encode_only = FALSE) {
     rows = as.double(table$rows), moments = moments, core = moments, encode_only = encode_only,
     count = as.double(if (is.null(weights)) table$rows else sum(weights > 0)),
     cells = vector("list", length(table$names)), far = list(), notes = list(),
+    sparse = !is.null(table$sparse), stored = as.double(stored_cells(table)),
     importance = table$importance %||% rep(1, length(table$names))
   ))
   summary$kind[moments$holes == table$rows & table$kind != "text"] <- "empty"
@@ -176,6 +184,8 @@ merge_quantities <- function(a, b) {
   a$importance <- if (all(a$importance == 1)) b$importance else a$importance
   a$remarks <- c(a$remarks, b$remarks)
   a$rows <- a$rows + b$rows
+  a$sparse <- a$sparse || b$sparse
+  a$stored <- a$stored + b$stored
   a$count <- a$count + b$count
   a$moments <- merge_moments(a$moments, b$moments)
   if (!b$encode_only) {

@@ -5,6 +5,7 @@
 # and its weights. `x` takes its row numbers and importance to read_table() as attributes.
 read_input <- function(x, kernel, weights = NULL, args = c("x", "weights"), cols = NULL,
                        importance = NULL) {
+  x <- plain_matrix(x, args[1])
   columns <- choose_columns(x, kernel, cols, importance)
   input <- drop_rows(x, if (kernel$name != "precomputed") empty_rows(x), args[1])
   inform_remarks(input$remarks)
@@ -50,7 +51,11 @@ kept_weights <- function(weights, arg, input) {
 restore_rows <- function(values, input) replace(numeric(input$rows), input$kept, values)
 
 # The rows that are missing or blank in every column. In a single column, that is a missing value.
-empty_rows <- function(x) if (length(dim(x)) == 2L && ncol(x) > 1L) blank_among(seq_len(nrow(x)), x)
+empty_rows <- function(x) {
+  if (length(dim(x)) == 2L && ncol(x) > 1L) {
+    if (is_sparse(x)) sparse_empty_rows(as_compressed(x)) else blank_among(seq_len(nrow(x)), x)
+  }
+}
 
 # Those of `rows` that are blank throughout a table or a column. Text is slow, so it comes last.
 blank_among <- function(rows, x) {

@@ -1,6 +1,7 @@
 # A bound kernel is a kernel together with its rows, in the form that C reads:
 #   family, rows                       always
 #   values, mismatch, parameters       for a kernel on coordinates (see input-table-encode.R)
+#   sparse_work                        if `values` is sparse (see input-sparse.R)
 #   stored or callback                 for a lookup (see kernel-lookup.R)
 #   index                              if set, the rows are these of `values` or of the lookup
 #   unit                               the true squared MMD over the one that C computes
@@ -14,6 +15,12 @@ is_radial <- function(kernel) trait(kernel$name, "radial") > 0
 is_lookup <- function(x, kernel) {
   inherits(x, "dist") || kernel$name %in% c("precomputed", "function")
 }
+
+# Rows with coordinates of either kind can be cut, and have random features. Only dense ones have
+# vector loops in single precision.
+has_coordinates <- function(bound) !is.null(bound$values)
+
+is_dense <- function(bound) is.matrix(bound$values)
 
 count_rows <- function(x) {
   size <- attr(x, "Size")
@@ -57,7 +64,8 @@ join_coordinates <- function(x, y, args, read) {
 bind_coordinates <- function(family, values, parameters, kernel, mismatch = numeric(), unit = 1) {
   list(
     family = family, rows = ncol(values), values = values, mismatch = mismatch,
-    parameters = parameters, unit = unit, kernel = kernel
+    parameters = parameters, unit = unit, kernel = kernel,
+    sparse_work = if (is_sparse(values)) trait(family, "work") + sparse_work(values)
   )
 }
 
@@ -140,7 +148,11 @@ in_range <- function(bound) {
     return(bound)
   }
   numeric <- seq_len(nrow(bound$values) - length(bound$mismatch))
-  bound$values[numeric, ] <- bound$values[numeric, ] / excess
+  if (is_dense(bound)) {
+    bound$values[numeric, ] <- bound$values[numeric, ] / excess
+  } else {
+    bound$values <- bound$values / excess
+  }
   bound$mismatch <- bound$mismatch / excess^2
   bound$parameters[1] <- min(bound$parameters[1] * excess, 1e140)
   bound$unit <- bound$unit * if (bound$family == "energy") excess else 1

@@ -10,7 +10,7 @@ bind_lookup <- function(x, kernel, weights = NULL, scale = FALSE, arg = "x") {
   if (kernel$name == "function") {
     return(bind_function(x, kernel, weights, scale))
   }
-  gram <- if (is.data.frame(x)) as.matrix(x) else x
+  gram <- if (is.data.frame(x)) as.matrix(x) else dense_copy(x, arg, "A Gram matrix")
   if (!is.numeric(gram) || length(gram) == 0L || !identical(dim(gram), rep(NROW(gram), 2L))) {
     abort(c(
       "With {.fn kernel_precomputed}, {.arg {arg}} must be a square numeric matrix.",
@@ -97,6 +97,7 @@ check_gram <- function(gram, source) {
 }
 
 bind_function <- function(x, kernel, weights, scale, target_rows = seq_len(NROW(x))) {
+  x <- function_objects(x, "x")
   rows <- NROW(x)
   if (rows == 0L || !(is.atomic(x) || is.list(x)) || length(dim(x)) > 2L) {
     abort(c(
@@ -104,7 +105,13 @@ bind_function <- function(x, kernel, weights, scale, target_rows = seq_len(NROW(
       x = "It is {describe(x)}."
     ))
   }
-  objects <- if (scale) standardise_objects(x, weights, target_rows) else x
+  objects <- if (is_unit(scale)) {
+    unit_objects(x)
+  } else if (scale) {
+    standardise_objects(x, weights, target_rows)
+  } else {
+    x
+  }
   block <- function(a, b) function_block(kernel$f, take_rows(objects, a), take_rows(objects, b))
   sample <- spread_rows(rows, if (rows > stored_function_rows) 200L else rows)
   bound <- bind_gram(block(sample, sample), kernel, "The result of `f`")
@@ -115,6 +122,11 @@ bind_function <- function(x, kernel, weights, scale, target_rows = seq_len(NROW(
     bound$callback <- function(a, b) check_range((block(a, b) - bound$offset) * bound$gain)
   }
   bound
+}
+
+function_objects <- function(x, arg) {
+  cure <- "Give its row numbers with `scale = FALSE`, and let {.arg f} look the rows up."
+  dense_copy(x, arg, "{.fn kernel_function}", cure)
 }
 
 # Sums of the values must stay finite.
@@ -130,6 +142,7 @@ check_range <- function(values) {
 
 function_block <- function(f, a, b) {
   values <- call_user(f, "f", a, b)
+  values <- if (is_matrix_class(values)) Matrix::as.matrix(values) else values
   shape <- c(NROW(a), NROW(b))
   fits <- if (is.null(dim(values))) min(shape) == 1L else identical(dim(values), shape)
   if (!(is.numeric(values) || is.logical(values)) || !fits || length(values) != prod(shape)) {
@@ -164,6 +177,8 @@ standardise_objects <- function(x, weights, target_rows) {
 }
 
 join_objects <- function(x, target, args) {
+  x <- function_objects(x, args[1])
+  target <- function_objects(target, args[2])
   tabular <- c(length(dim(x)), length(dim(target))) == 2L
   alike <- tabular[1] == tabular[2] && NCOL(x) == NCOL(target) && is.list(x) == is.list(target)
   joined <- if (alike) {

@@ -25,7 +25,8 @@ weighted_mean <- function(values, weights) {
 
 # Nanoseconds on one thread for one exact kernel value, roughly. Plans count work in this unit.
 pair_work <- function(bound) {
-  trait(bound$family, "work") + trait(bound$family, "work_per_dim") * NROW(bound$values)
+  bound$sparse_work %||%
+    (trait(bound$family, "work") + trait(bound$family, "work_per_dim") * NROW(bound$values))
 }
 
 self_product_work <- function(bound) bound$rows^2 / 2 * pair_work(bound)

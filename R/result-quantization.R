@@ -127,7 +127,7 @@ counted <- function(count, noun) paste0(plain_number(count), " ", noun, if (coun
 #' @rdname mmd_quantization
 #' @export
 as.data.frame.mmd_quantization <- function(x, row.names = NULL, optional = FALSE, ...) { # nolint
-  points <- x$points
+  points <- dense_copy(x$points, "x$points", "A data frame", "Use its `indices` and `weights`.")
   table <- if (inherits(points, "dist") || x$kernel$name == "precomputed") {
     data.frame(row.names = seq_along(x$indices))
   } else if (length(dim(points)) == 2L) {

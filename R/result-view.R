@@ -3,6 +3,7 @@
 #   columns, margins               up to `view_columns` columns in the user's units, and the
 #                                  target's distribution in each (no `margins` in the first release)
 #   values, mismatch, dims         coordinates of the bound kernel, up to `view_dims` of its `dims`
+#   components                     the first principal components, for many sparse coordinates
 #   gram, landmarks, unit          kernel values between the rows and a few of them
 
 view_rows <- 2000L
@@ -18,7 +19,8 @@ new_view <- function(x, bound, rows, weights = NULL, target = x) {
   used <- sort(unique(recipe$column))
   shown <- utils::head(used[order(-as.double(recipe$importance[used]))], view_columns)
   dims <- if (is.null(bound$values)) 2L * view_landmarks else nrow(bound$values)
-  count <- min(view_rows, 45000L %/% (min(dims, view_dims) + length(shown)))
+  stored <- if (is_sparse(bound$values) && dims > view_dims) 2L else min(dims, view_dims)
+  count <- min(view_rows, 45000L %/% (stored + length(shown)))
   background <- unique(spread_rows(total, count, weights))
   view <- list(background = length(background))
   if (!is.null(recipe)) {
@@ -48,10 +50,13 @@ view_geometry <- function(x, bound, background, rows) {
     ))
   }
   dims <- nrow(bound$values)
+  if (!is_dense(bound) && dims > view_dims) {
+    return(list(components = sparse_components(bound$values[, c(background, rows), drop = FALSE])))
+  }
   axes <- spread_rows(dims, view_dims)
   coded <- axes - (dims - length(bound$mismatch))
   list(
-    values = bound$values[axes, c(background, rows), drop = FALSE],
+    values = as.matrix(bound$values[axes, c(background, rows), drop = FALSE]),
     mismatch = bound$mismatch[coded[coded > 0]], dims = dims
   )
 }
@@ -90,7 +95,7 @@ view_coordinates <- function(view, cols = NULL) {
   } else if (!is.null(view$values)) {
     principal_components(view)
   } else {
-    view$columns
+    view[["components"]] %||% view$columns
   }
   behind <- seq_len(view$background)
   list(

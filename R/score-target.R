@@ -13,7 +13,7 @@ target_mmd <- function(input, target, kernel, target_weights, scale, squared, ex
   kernel <- check_target_kernel(kernel)
   check_no_target_weights(target_weights)
   target <- target_margin(with_names(target), input$columns)
-  closed <- has_closed_form(target, kernel)
+  closed <- has_closed_form(target, kernel, scale)
   if (isTRUE(exact) && !closed) {
     abort(c(
       "The MMD to this target has no closed form under the {format(kernel)}.",

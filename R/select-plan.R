@@ -5,7 +5,7 @@ make_plan <- function(problem, method, effort, control) {
   bound <- problem$bound
   costs <- plan_costs(bound, effort)
   grouped <- !is.null(problem$constraints$groups)
-  whole <- (method == "greedy" && !grouped) || !problem$target$on_rows || is.null(bound$values)
+  whole <- (method == "greedy" && !grouped) || !problem$target$on_rows || !has_coordinates(bound)
   n <- max(1, problem$n)
   stretch <- if (is.null(problem$constraints$stratum)) 1 else tuning$stretch
   plan <- plan_blocks(costs, bound$rows, n, whole, stretch)
@@ -29,7 +29,7 @@ plan_costs <- function(bound, effort) {
   costs$candidates <- costs$candidates * gain^0.3
   costs$landmarks <- round(costs$landmarks * min(gain, 1)^0.4)
   f64 <- pair_work(bound)
-  f32 <- if (is.null(bound$values)) f64 else tuning$single_precision * f64
+  f32 <- if (is_dense(bound)) tuning$single_precision * f64 else f64
   c(costs, list(
     gain = gain, depth = depth, f64 = f64, f32 = f32, greedy = tuning$greedy_step * f64,
     scan = tuning$scan * f32

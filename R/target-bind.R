@@ -10,12 +10,16 @@ check_target_kernel <- function(kernel) {
   kernel
 }
 
-has_closed_form <- function(target, kernel) {
+has_closed_form <- function(target, kernel, scale = TRUE) {
   if (!is.null(kernel$factors)) {
     return(fills_cube(target))
   }
-  kernel$name %in% c("energy", "gaussian") && is.null(target$constraint) &&
-    target$kind %in% c("uniform", "normal")
+  kernel$name %in% c("energy", "gaussian") && has_shape(target, scale)
+}
+
+# Is the target a box or a normal distribution, even after scaling?
+has_shape <- function(target, scale) {
+  is.null(target$constraint) && target$kind %in% c("uniform", "normal") && !is_unit(scale)
 }
 
 # The rows of the `bound` are the `runs`, which may be NULL, and then the `sample` of the target.
@@ -27,7 +31,7 @@ bind_target <- function(target, kernel, runs, sample, scale, arg) {
     list(bound = bind_function(rows, kernel, NULL, scale, sample_rows(runs, sample)))
   } else if (!is.null(kernel$factors)) {
     bind_cube(target, kernel, runs, sample, arg)
-  } else if (is.null(target$constraint) && target$kind %in% c("uniform", "normal")) {
+  } else if (has_shape(target, scale)) {
     bind_shape(target, kernel, runs, sample, scale, arg)
   } else {
     bind_sample(kernel, runs, sample, scale, arg)
@@ -86,7 +90,7 @@ bind_sample <- function(kernel, runs, sample, scale, arg) {
   }
   list(
     bound = bind_radial(points, kernel, NULL, bandwidth_rows(runs, sample)),
-    axes = points$recipe[c("column", "centre", "spread")]
+    axes = if (!is_unit(scale)) points$recipe[c("column", "centre", "spread")]
   )
 }
 

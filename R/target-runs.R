@@ -2,6 +2,7 @@
 
 plain_runs <- function(x, arg, kind = "input") {
   check_factor_count(NCOL(x), arg)
+  x <- dense_copy(x, arg, "A comparison with a distribution")
   table <- if (kind == "callback") call_user(read_table, "draw", x, arg) else read_table(x, arg)
   check_filled(table)
   columns <- if (is.data.frame(x)) {

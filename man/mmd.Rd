@@ -33,7 +33,8 @@ distribution from \link{targets}, whose page says when the MMD to it is exact.}
 of \code{target}, or \code{NULL} for equal weights. They need not sum to 1.}
 
 \item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns of both tables by the target's centre
-and spread? Kernels with a fixed domain ignore it.}
+and spread? The string \code{"unit"} gives each row length 1 instead. Kernels with a fixed domain
+ignore it.}
 
 \item{squared}{\code{TRUE} or \code{FALSE}: return the squared MMD?}
 

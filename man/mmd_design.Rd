@@ -33,7 +33,8 @@ the box and pass the constraint. Columns that are not factors, such as results, 
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}
 
 \item{scale}{\code{TRUE} or \code{FALSE}: measure each factor in the target's standard deviations, rather
-than in its own units? Discrepancy kernels ignore it.}
+than in its own units? The string \code{"unit"} matches only the runs' directions from the origin.
+Discrepancy kernels ignore it.}
 
 \item{control}{Expert settings, from \code{\link[=mmd_control]{mmd_control()}}.}
 }

@@ -46,8 +46,9 @@ most nine tenths of the rows.}
 \item{weights}{A numeric or logical vector with a value of at least 0 for each row, or \code{NULL} for
 equal weights. They say how much each row counts in the distribution to match.}
 
-\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? Kernels with a fixed
-domain ignore it.}
+\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? The string \code{"unit"}
+gives each row length 1 instead, as suits embeddings and counts. Kernels with a fixed domain
+ignore it.}
 
 \item{control}{Expert settings, from \code{\link[=mmd_control]{mmd_control()}}.}
 

@@ -41,8 +41,9 @@ square of the number of rows.}
 \item{weights}{A numeric or logical vector with a value of at least 0 for each row, or \code{NULL} for
 equal weights. They say how much each row counts in the distribution to match.}
 
-\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? Kernels with a fixed
-domain ignore it.}
+\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? The string \code{"unit"}
+gives each row length 1 instead, as suits embeddings and counts. Kernels with a fixed domain
+ignore it.}
 
 \item{effort}{A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}

@@ -35,8 +35,9 @@ post-treatment. \code{"stochastic"} runs it with random features. \code{"greedy"
 it takes one best row after another, always from the whole table, so its time grows with the
 square of the number of rows.}
 
-\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? Kernels with a fixed
-domain ignore it.}
+\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? The string \code{"unit"}
+gives each row length 1 instead, as suits embeddings and counts. Kernels with a fixed domain
+ignore it.}
 
 \item{effort}{A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}

@@ -53,8 +53,9 @@ each halving of the folds.}
 
 \item{kernel}{A \link[=kernels]{kernel}.}
 
-\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? Kernels with a fixed
-domain ignore it.}
+\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? The string \code{"unit"}
+gives each row length 1 instead, as suits embeddings and counts. Kernels with a fixed domain
+ignore it.}
 
 \item{effort}{A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}

@@ -42,7 +42,8 @@ leaves out bookkeeping: \code{lp__} and all other names that end in two undersco
 With \code{score} it is the base of the Stein kernel, and must be \code{\link[=kernel_imq]{kernel_imq()}} with \code{beta = 0.5};
 \code{NULL} then has the bandwidth \code{sqrt(d)} for \code{d} whitened variables.}
 
-\item{scale}{\code{TRUE} or \code{FALSE}: whiten the draws? If not, distances are in their own units.}
+\item{scale}{\code{TRUE} or \code{FALSE}: whiten the draws? If not, distances are in their own units.
+Without \code{score}, the string \code{"unit"} gives each draw length 1.}
 
 \item{effort}{A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}

@@ -36,7 +36,8 @@ distribution from \link{targets}, whose page says when the MMD to it is exact.}
 \code{NULL} for equal weights.}
 
 \item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns of both tables by the target's centre
-and spread? Kernels with a fixed domain ignore it.}
+and spread? The string \code{"unit"} gives each row length 1 instead. Kernels with a fixed domain
+ignore it.}
 
 \item{control}{Expert settings, from \code{\link[=mmd_control]{mmd_control()}}.}
 

@@ -1,6 +1,6 @@
 /* Columns come from R as list(data, first, lookup, rows): see column_view(). */
 #include "data/columns.h"
-#include "r_calls.h"
+#include "r_convert.h"
 
 #include <R_ext/Utils.h>
 #include <string.h>
@@ -72,5 +72,31 @@ static SEXP encode_views(SEXP views, SEXP centre, SEXP spread, SEXP fill, SEXP m
   return result;
 }
 
+/* The values that a dense or sparse matrix of points stores, as R/input-unit.R describes. */
+static SEXP unit_points(SEXP points, SEXP factor, SEXP context) {
+  const runtime rt = as_runtime(context);
+  const size_t dims = (size_t)XLENGTH(factor);
+  const double *const factors = as_doubles(factor, dims);
+  const sparse_matrix x = Rf_isS4(points) ? as_sparse(points)
+                                          : (sparse_matrix){.height = (size_t)Rf_nrows(points),
+                                                            .width = (size_t)Rf_ncols(points)};
+  SEXP out = PROTECT(Rf_duplicate(x.start ? R_do_slot(points, Rf_install("x")) : points));
+  for (size_t j = 0; j < x.width; j++) {
+    double *const point = REAL(out) + (x.start ? (size_t)x.start[j] : j * x.height);
+    const sparse_vector stored = x.start ? sparse_column(&x, j) : (sparse_vector){.count = dims};
+    size_t count = stored.count;
+    while (x.start && count > 0 && (size_t)stored.at[count - 1] >= dims) {
+      count--;
+    }
+    to_unit_length(point, count);
+    for (size_t e = 0; e < count; e++) {
+      point[e] *= factors[x.start ? (size_t)stored.at[e] : e];
+    }
+    runtime_poll(&rt, (double)count);
+  }
+  UNPROTECT(1);
+  return out;
+}
+
 const R_CallMethodDef column_calls[] = {CALL_ENTRY(view_moments, 2), CALL_ENTRY(encode_views, 5),
-                                        CALL_END};
+                                        CALL_ENTRY(unit_points, 3), CALL_END};

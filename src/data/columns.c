@@ -185,3 +185,20 @@ void encode_rows(const runtime *rt, const coordinate *coordinates, size_t dims, 
     }
   }
 }
+
+void to_unit_length(double *values, size_t count) {
+  double largest = 0;
+  for (size_t i = 0; i < count; i++) {
+    largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
+  }
+  const double factor = shrinkage(largest, 0);
+  double squared = 0;
+  for (size_t i = 0; i < count; i++) {
+    values[i] *= factor;
+    squared += values[i] * values[i];
+  }
+  const double length = sqrt(squared);
+  for (size_t i = 0; length > 0 && i < count; i++) {
+    values[i] /= length;
+  }
+}

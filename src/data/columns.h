@@ -38,4 +38,7 @@ moments column_moments(const runtime *rt, const column *c, const double *weights
 void encode_rows(const runtime *rt, const coordinate *coordinates, size_t dims, size_t rows,
                  double *points);
 
+/* Divides by the Euclidean length, unless that is 0. */
+void to_unit_length(double *values, size_t count);
+
 #endif

@@ -6,11 +6,11 @@
 
 typedef struct {
   size_t count;
-  const int *index;       /* where each row is stored; NULL for 0, 1, 2 and so on */
-  size_t dims;            /* 0 for rows that are known only by their kernel values */
-  const double *values;   /* stored row i starts at values[i * dims] */
-  size_t coded;           /* the last `coded` coordinates are category codes */
-  const double *mismatch; /* the squared distance between two codes, for each of those */
+  const int *index;            /* where each row is stored; NULL for 0, 1, 2 and so on */
+  size_t dims;                 /* 0 for rows that are known only by their kernel values */
+  const double *values;        /* stored row i starts at values[i * dims] */
+  size_t coded;                /* the last `coded` coordinates are category codes */
+  const double *mismatch;      /* the squared distance between two codes, for each of those */
   const sparse_matrix *sparse; /* if set, it has the points in place of `values` */
 } point_set;
 

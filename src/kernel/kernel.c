@@ -117,8 +117,8 @@ size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel 
   return columns;
 }
 
-static void rounded_block(const kernel *k, const int *slots, size_t count, const panel *p, size_t from,
-                       float *out) {
+static void rounded_block(const kernel *k, const int *slots, size_t count, const panel *p,
+                          size_t from, float *out) {
   int rows[BLOCK_ROWS] = {0};
   double values[BLOCK_ROWS * SPAN];
   for (size_t i = 0; i < count; i++) {

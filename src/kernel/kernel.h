@@ -23,7 +23,7 @@ typedef struct {
   int *rows;
   double *f64;
   float *f32;
-  double *origin; /* of the single-precision coordinates */
+  double *origin;       /* of the single-precision coordinates */
   sparse_panel *sparse; /* in place of all three, for sparse points */
 } panel;
 

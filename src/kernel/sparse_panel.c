@@ -98,13 +98,13 @@ void sparse_panel_fill(sparse_panel *p, const point_set *x, const int *rows, siz
 /* The buckets of a batch are fetched first, so that their cache misses overlap. */
 static void add_dots(sparse_vector a, const span_table *s, double *dots) {
   enum { BATCH = 128 };
+  uint32_t source[BATCH] = {0};
   for (size_t done = 0; done < a.count; done += BATCH) {
-    size_t source[BATCH];
     size_t found = 0;
     for (size_t e = done; e < min_size(done + BATCH, a.count); e++) {
       const uint32_t *const bucket = s->first + ((size_t)a.at[e] & s->mask);
       __builtin_prefetch(s->entries + bucket[0]);
-      source[found] = e;
+      source[found] = (uint32_t)e;
       found += bucket[0] < bucket[1];
     }
     for (size_t i = 0; i < found; i++) {
