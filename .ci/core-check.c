@@ -180,10 +180,12 @@ static void check_engine(const char *name, const kernel *k, const double *embedd
   const double grid[] = {0.3, 0.6, 1, 2};
   const subset_problem problem = {k, {NULL, 1.0 / ROWS, embedding}, {NULL, 1, &n_pick}, PICKS};
   const path_plan path = {grid, .steps = 4, .opening = 1, .relative = true, .iterations = 20};
-  const stage_plan stages[] = {{&path, .sweeps = 1, .batch = 8, .shortlist = 3, .coverage = 1},
-                               {NULL, 20, 48, 23, 1, 30, {0.15, 0.015}, 0},
-                               {NULL, 20, 48, 23, 1, 30, {0, 0}, 0}};
-  const search_plan search = {stages, 3};
+  const stage_plan exchange = {
+      .sweeps = 20, .batch = 48, .shortlist = 23, .coverage = 1, .passes = 30};
+  stage_plan stages[] = {
+      {&path, .sweeps = 1, .batch = 8, .shortlist = 3, .coverage = 1}, exchange, exchange};
+  stages[1].cooling = (schedule){0.15, 0.015};
+  const search_plan search = {.stages = stages, .count = 3};
   const block_solver solver = row_solver(&search);
   const block_list list = cut_blocks(&rt, &problem, &(measure){.count = ROWS}, ROWS, (rng){3});
   int rows[4][PICKS];

@@ -14,11 +14,22 @@
 #' `vignette("large-data")`. There, rules that force rows far from where they are needed can leave
 #' the default behind `method = "greedy"`, and a higher `effort` helps most.
 #'
+#' @section Another target:
+#' With `target`, the rows of `x` are only the candidates. Columns are standardised by the target,
+#' so the result's `mmd` is `mmd(q$points, target)`. A distribution is matched through a
+#' quasi-random sample of it. Strata that name columns of the target get its shares; any others keep
+#' those of `x`.
+#'
+#' A message names the columns in which the candidates cannot cover the target: where a part of it
+#' that is due a row lies beyond their range or levels, or where the chosen rows are further off
+#' than 99 in 100 random samples of the target would be. The second test is skipped if `fixed`,
+#' `groups` or `limits` force the choice.
+#'
 #' @section Rules:
-#' `fixed`, `eligible`, `strata` and `groups` go together in any combination, and with `weights` and
-#' `tolerance`. The MMD is always that between all the chosen rows and the whole table, so the free
-#' rows make up for what the rules force. Rules that cannot all be kept give an error of class
-#' `mmdquant_error_rules`, which names them.
+#' `fixed`, `eligible`, `strata`, `groups` and `limits` go together in any combination, and with
+#' `weights` or `target` and with `tolerance`. The MMD is always that between all the chosen rows
+#' and the whole target, so the free rows make up for what the rules force. Rules that cannot all be
+#' kept give an error of class `mmdquant_error_rules`, which names them.
 #'
 #' **Strata.** A stratum's share is its part of the total weight. Numbers, dates and times are cut
 #' at their quartiles, unless they have at most five values; use [factor()] to keep more apart.
@@ -70,6 +81,12 @@
 #'   Negative positions leave columns out, and `NULL` takes them all. The result keeps every column.
 #' @param importance A named numeric vector, such as `c(price = 10)`, that multiplies these columns
 #'   once they are standardised. The others get 1, and 0 leaves one out: see [mmdquant-tables].
+#' @param target What to match in place of `x` itself: a table with the same columns, a distribution
+#'   from [targets], or anything else that [mmd()] takes as its `target`.
+#' @param target_weights A numeric vector with a value of at least 0 for each row of `target`, or
+#'   `NULL` for equal weights.
+#' @param limits An [mmd_limit()] or a list of them: bounds on totals and counts over the chosen
+#' rows.
 #' @return A list of class `mmd_quantization`, with these fields:
 #' * `indices`: `n` distinct row numbers of `x`, increasing; for `"greedy"`, in the order chosen,
 #'   after any fixed rows. With `groups` they are increasing, and their number may differ from `n`.
@@ -79,6 +96,7 @@
 #'   table is so large that the MMD is estimated.
 #' * `equivalent_n`: how many independent draws from the table would match it as well, on average.
 #' * `stages`: a data frame with the `mmd` after each `stage` and the `seconds` that it took.
+#' * `uncovered`: the columns in which the candidates cannot cover the `target`, if there are any.
 #' * `kernel`, `method`, `rows`: the kernel with the bandwidth used, the method, and the number of
 #'   rows of `x`.
 #' @seealso [mmd_quantization] for the methods; [mmd_split()] and [mmd_thin()] for test sets and
@@ -106,7 +124,7 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
                          method = c("prox", "stochastic", "greedy"), weights = NULL, scale = TRUE,
                          effort = 1, control = mmd_control(), fixed = NULL, eligible = NULL,
                          strata = NULL, groups = NULL, tolerance = NULL, cols = NULL,
-                         importance = NULL) {
+                         importance = NULL, target = NULL, target_weights = NULL, limits = NULL) {
   check_given(c(x = missing(x)))
   check_no_dots(...)
   n <- if (!missing(n)) n
@@ -117,17 +135,33 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
   effort <- check_effort(effort)
   control <- check_control(control)
   local_context(control, "Picking rows")
-  input <- read_input(x, kernel, weights, cols = cols, importance = importance)
-  bound <- bind_kernel(input$x, kernel, input$weights, scale)
-  rules <- read_rules(x, fixed, eligible, strata, groups, input)
-  selection <- new_selection(bound, input$weights, rules, method, effort, control)
-  found <- if (is.null(tolerance)) {
-    pick_rows(selection, check_size(n, bound$rows))
-  } else {
-    pick_within(selection, tolerance)
+  if (!is.null(target) && !is.null(weights)) {
+    abort(c(
+      "{.arg weights} makes {.arg x} its own target, so it cannot go with {.arg target}.",
+      i = "To weight the target's rows, use {.arg target_weights}."
+    ))
   }
-  inform_strata(found$indices, selection$strata, selection$rules$strata)
-  new_quantization(found, x, input, bound, method, fixed = rules$fixed)
+  input <- read_input(x, kernel, weights, cols = cols, importance = importance)
+  n <- if (is.null(tolerance)) check_size(n, length(input$kept))
+  goal <- bind_goal(input, kernel, scale, target, target_weights, n %||% 256)
+  rules <- read_rules(x, fixed, eligible, strata, groups, input)
+  rules$limits <- read_limits(limits, x, input)
+  if (!is.null(target)) {
+    rules <- extend_rules(rules, goal, strata, take_rows(x, input$kept), target)
+  }
+  selection <- new_selection(goal$bound, goal$weights, rules, method, effort, control)
+  found <- if (is.null(tolerance)) pick_rows(selection, n) else pick_within(selection, tolerance)
+  inform_strata(found$indices, selection$strata, rules$strata)
+  if (!is.null(goal$distribution)) {
+    found <- rescore_distribution(found, input, goal, kernel, scale)
+    input$x <- goal$runs
+  }
+  result <- new_quantization(found, x, input, goal$bound, method, goal$input, rules$fixed)
+  if (!is.null(target)) {
+    forced <- length(c(fixed, groups, rules$limits, rules$strata_weights)) > 0L
+    result$uncovered <- uncovered_columns(input, goal, which(rules$eligible), found$indices, forced)
+  }
+  result
 }
 
 check_effort <- function(effort) check_number(effort, "effort", min = 0, max = 1000)

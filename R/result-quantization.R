@@ -118,6 +118,9 @@ headline <- function(q) {
       "The subset is closer to the whole than the estimate can measure."
     } else {
       "The subset matches the whole exactly."
+    },
+    if (!is.null(q$uncovered)) {
+      paste0("The candidates cannot cover the target in: ", toString(q$uncovered, width = 200), ".")
     }
   )
 }

@@ -16,7 +16,7 @@ run_engine <- function(problem, method = "prox", effort = 1, control = mmd_contr
   indices <- subsets[[length(subsets)]]
   if (inverted) {
     indices <- which(tabulate(indices, problem$bound$rows) == 0L)
-  } else if (!ordered) {
+  } else if (!ordered || !is.null(found$last)) {
     indices <- sort(indices, method = "radix")
   }
   if (!scored) {
@@ -25,11 +25,13 @@ run_engine <- function(problem, method = "prox", effort = 1, control = mmd_contr
   # Threads overlap, so stages share the elapsed time. The first also has all that came before.
   seconds <- found$elapsed * found$seconds / max(sum(found$seconds), 1e-9)
   seconds[1] <- seconds_now() - started - sum(seconds[-1])
-  score <- lapply(score_subsets(searched, subsets, plan$direct, seed), `*`, (searched$n / problem$n)^2)
+  score <- score_subsets(searched, subsets, plan$direct, seed)
+  score <- lapply(score, `*`, (searched$n / problem$n)^2)
   target <- problem$target
   single_draw <- target$single_draw %||%
     single_draw_squared(problem$bound, target$weights, if (plan$direct) target$norm2)
   stages <- if (is.null(plan$groups)) c("greedy", names(plan$stages)) else "anneal"
+  stages <- c(stages[seq_len(length(seconds) - length(found$last))], found$last)
   c(list(indices = indices), report_stages(score, stages, seconds, single_draw, problem$bound))
 }
 
@@ -43,19 +45,44 @@ search_problem <- function(problem, plan, seed) {
     target$embedding <- embedding * (problem$bound$unit / bound$unit)
   }
   problem[c("bound", "target")] <- list(bound, target)
-  if (!is.null(plan$groups)) {
-    return(search_groups(problem, plan, seed))
+  found <- (if (is.null(plan$groups)) search_rows else search_groups)(problem, plan, seed)
+  if (is.null(problem$constraints$limits)) found else meet_limits(problem, plan, found, seed)
+}
+
+search_rows <- function(problem, plan, seed) {
+  fixed <- list(fixed = problem$constraints$fixed)
+  if (sum(problem$constraints$n_pick) == 0) {
+    return(c(nothing_picked, fixed))
   }
-  found <- if (sum(problem$constraints$n_pick) > 0) {
-    solve_blocks(problem, cut_blocks(problem, plan, seed), plan, seed)
+  blocks <- cut_blocks(problem, plan, seed, presample_demand(problem, plan))
+  if (!is.null(problem$constraints$limits) && length(plan$stages) > 0L) {
+    plan$prices <- price_plan(problem, blocks$share)
   }
-  c(found %||% nothing_picked, list(fixed = problem$constraints$fixed))
+  c(solve_blocks(problem, blocks, plan, seed), fixed)
 }
 
 nothing_picked <- list(rows = matrix(0L, 0L, 1L), seconds = 0, elapsed = 0)
 
 # A presample of plan$sample rows, in blocks of at most plan$block candidates: see src/r_engine.c.
-cut_blocks <- function(problem, plan, seed) .Call(C_cut_rows, problem, plan, seed, context())
+# `weights` is then the sample's own target. Under limits, blocks get their picks by the `share` of
+# each row in a fractional subset that keeps them.
+cut_blocks <- function(problem, plan, seed, demand = NULL) {
+  size <- plan$sample
+  kept <- if (size > 0) .Call(C_presample_rows, problem, size, demand, seed, context())
+  reweigh <- function(weights) {
+    weights <- (weights[kept$rows] %||% 1 + 1e-200) / kept$chance
+    replace(numeric(problem$bound$rows), kept$rows, weights / sum(weights))
+  }
+  weights <- if (!is.null(kept)) reweigh(problem$target$weights)
+  share <- problem$constraints$limits$share
+  if (!is.null(share)) {
+    problem$target$weights <- share <- if (is.null(kept)) share else reweigh(share)
+  } else if (!is.null(kept) && !is.null(problem$target$weights %||% problem$constraints$stratum)) {
+    problem$target$weights <- weights
+  }
+  blocks <- .Call(C_cut_rows, problem, kept$rows, plan$block, seed, context())
+  c(blocks, list(weights = weights, share = share))
+}
 
 solve_blocks <- function(problem, blocks, plan, seed) {
   force(blocks)

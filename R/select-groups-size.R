@@ -5,8 +5,7 @@ most_strata_with_groups <- 10000L
 # For each group: its `sizes`, its `mass` in the target, whether it is `fixed` or `free`, and the
 # `stratum` of one of its rows, which is that of all if the groups are `nested`. `rows` lists all
 # rows group by group, each group after its `offset`.
-group_layout <- function(weights, rules) {
-  groups <- rules$groups
+group_layout <- function(weights, rules, groups = rules$groups) {
   sizes <- tabulate(groups)
   has_any <- function(rows) tabulate(groups[rows], length(sizes)) > 0L
   fixed <- has_any(rules$fixed)
@@ -19,7 +18,7 @@ group_layout <- function(weights, rules) {
     )
   }
   strata <- length(attr(rules$strata, "labels"))
-  if (strata > most_strata_with_groups) {
+  if (strata > most_strata_with_groups && !is.null(rules$groups)) {
     abort(c(
       "With {.arg groups}, there may be at most {plain_number(most_strata_with_groups)} strata.",
       x = "There are {plain_number(strata)}.", i = "Merge them, or leave {.arg strata} out."
@@ -48,7 +47,8 @@ check_group_room <- function(n, layout) {
   available <- fixed_rows + sum(layout$sizes[layout$free])
   if (fixed_rows > n) {
     abort_clash(
-      c("n", "fixed", "groups"), "The groups of the fixed rows hold {fixed_rows} rows, for n = {n}.",
+      c("n", "fixed", "groups"),
+      "The groups of the fixed rows hold {fixed_rows} rows, for n = {n}.",
       "Raise {.arg n}."
     )
   }

@@ -4,7 +4,7 @@
 
 # As pick_rows() does, for rules with groups.
 pick_groups <- function(selection, n, scored) {
-  layout <- selection$layout
+  layout <- selection$units$layout
   check_group_room(n, layout)
   free <- which(layout$free)
   starts <- first_choices(n, layout, free[sample.int(length(free))], selection$strata)
@@ -13,10 +13,7 @@ pick_groups <- function(selection, n, scored) {
   }
   tries <- lapply(starts, function(taken) {
     size <- sum(layout$sizes[taken])
-    constraints <- new_constraints(size, groups = list(
-      layout = layout, strata = selection$strata, group = selection$rules$groups,
-      stratum = selection$rules$strata, taken = taken
-    ))
+    constraints <- new_constraints(size, groups = c(selection$units, list(taken = taken)))
     run_selection(selection, size, constraints, scored || length(starts) > 1L)
   })
   best_try(tries, vapply(tries, function(try) {
@@ -31,30 +28,34 @@ search_groups <- function(problem, plan, seed) {
   if (!any(groups$taken & layout$free) || all(groups$taken[layout$free])) {
     return(c(nothing_picked, list(fixed = group_rows(layout, groups$taken))))
   }
-  start <- cut_groups(problem, plan$groups, seed)
+  limits <- problem$constraints$limits
+  if (!is.null(limits$share)) {
+    groups$layout$mass <- as.vector(rowsum(limits$share, groups$group))
+  }
+  start <- cut_groups(problem, groups, plan$groups, seed)
   blocks <- group_blocks(problem$n, groups, start)
   fixed <- group_rows(layout, layout$fixed)
   if (length(blocks$sizes) > 1L || !plan$direct) {
     problem$target$embedding <- NULL
   } else if (length(fixed) > 0L) {
-    fixed_sum <- mean_embedding(problem$bound, fixed, rep(1, length(fixed)), seq_along(groups$group))
-    problem$target$embedding <- problem$target$embedding - fixed_sum / problem$n
+    fixed_sum <- mean_embedding(problem$bound, fixed, NULL, blocks$rows) * length(fixed) / problem$n
+    problem$target$embedding[blocks$rows] <- problem$target$embedding[blocks$rows] - fixed_sum
   }
   large <- max(blocks$sizes) > plan$groups$exact_rows
   plan$landmarks <- is.null(problem$target$embedding) * plan$groups$landmarks[1 + large]
   taken <- start$taken[groups$group]
+  terms <- c(if (!is.null(groups$stratum)) list(strata_term(problem$n, groups)), limits$terms)
   plan$groups <- c(plan$groups, list(
-    group = groups$group, taken = taken, stratum = groups$stratum %||% rep(1L, length(taken)),
-    quota = stratum_quotas(problem$n, groups$strata),
-    counts = as.double(stratum_counts(which(taken), groups$stratum))
+    group = groups$group, taken = taken, limits = flatten_terms(terms),
+    totals = unlist(lapply(terms, term_totals, which(taken))),
+    stiffness = if (is.null(limits)) 0 else tuning$limits$stiffness
   ))
   c(solve_blocks(problem, blocks, plan, seed), list(fixed = fixed))
 }
 
 # The `pool` of groups that the search may take, block by block, the `block` of each, and a start
 # `taken` that is spread evenly over the blocks.
-cut_groups <- function(problem, sizes, seed) {
-  groups <- problem$constraints$groups
+cut_groups <- function(problem, groups, sizes, seed) {
   layout <- groups$layout
   free <- which(layout$free)
   if (length(free) <= sizes$whole) {

@@ -2,12 +2,25 @@
 # `stage_plan` in src/search/row_solver.h, and its `work` for each pick. Penalties and temperatures
 # are in units of the spacing between members, which C measures as it goes.
 
-plan_stages <- function(plan, costs, bound, method, control) {
+plan_stages <- function(plan, costs, bound, method, control, limited) {
   scan <- plan$block * costs$scan
-  path <- if (length(control$lambda1 %||% 1) > 0) {
+  path <- if (length(control$lambda1 %||% 1) > 0 && !limited) {
     list(path = plan_path_stage(plan_path(bound, method, control), plan$pick_budget, scan, costs))
   }
-  c(path, plan_post_treatment(plan$pick_budget, scan, costs, is_smooth(bound)))
+  stages <- c(path, plan_post_treatment(plan$pick_budget, scan, costs, is_smooth(bound)))
+  if (limited) plan_prices(stages, scan) else lapply(stages, c, near = 0)
+}
+
+# The path cannot keep limits. In its place, short sweeps look for their prices.
+plan_prices <- function(stages, scan) {
+  quick <- function(stage, settings) {
+    utils::modifyList(stage, c(as.list(settings), work = scan * settings[["sweeps"]] / 2))
+  }
+  warm <- replace(stages$anneal, c("cold", "hot_spread"), c(stages$anneal$hot, 0))
+  list(
+    prices = quick(warm, tuning$limits$prices),
+    anneal = c(stages$anneal, near = 0), exchange = quick(stages$exchange, tuning$limits$exchange)
+  )
 }
 
 plan_path <- function(bound, method, control) {

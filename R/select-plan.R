@@ -10,13 +10,14 @@ make_plan <- function(problem, method, effort, control) {
   stretch <- if (is.null(problem$constraints$stratum)) 1 else tuning$stretch
   plan <- plan_blocks(costs, bound$rows, n, whole, stretch)
   if (grouped) {
-    return(plan_groups(plan$direct, bound$rows, costs, effort))
+    return(plan_groups(plan$direct, bound$rows, costs$f64, effort))
   }
-  plan$stages <- if (method != "greedy") plan_stages(plan, costs, bound, method, control)
+  limited <- !is.null(problem$constraints$limits)
+  plan$stages <- if (method != "greedy") plan_stages(plan, costs, bound, method, control, limited)
   pick_work <- plan$block * costs$greedy + sum(vapply(plan$stages, `[[`, 0, "work"))
   embedded <- !is.null(problem$target$embedding)
   plan$work <- n * pick_work + if (embedded) 0 else plan$block / 2 * plan$kept * costs$f64
-  plan
+  c(plan, list(effort = effort))
 }
 
 plan_costs <- function(bound, effort) {
@@ -65,10 +66,10 @@ plan_blocks <- function(costs, rows, n, whole, stretch) {
 }
 
 # The blocks depend on the groups that the search starts from: see select-groups.R.
-plan_groups <- function(direct, rows, costs, effort) {
+plan_groups <- function(direct, rows, pair, effort) {
   groups <- tuning$groups
   works <- c("base_work", "row_work", "pair_work")
   groups[works] <- lapply(groups[works], `*`, effort + 0.2)
-  work <- 3 * groups$base_work + rows * (3 * groups$row_work + min(rows, 2000) * costs$f64)
-  list(direct = direct, chains = 1, work = work, groups = groups)
+  work <- 3 * groups$base_work + rows * (3 * groups$row_work + min(rows, 2000) * pair)
+  list(direct = direct, chains = 1, work = work, groups = groups, effort = effort)
 }

@@ -25,11 +25,13 @@ embed_target <- function(target, bound) {
 
 # `n_pick` rows from each stratum, which with the `fixed` rows make n. `stratum` has a number for
 # each row, or 0 if it may not be picked; NULL puts all rows in one, and allows no fixed row.
-# `groups` is as select-groups.R describes, and takes the place of the others.
-new_constraints <- function(n_pick, stratum = NULL, fixed = integer(), groups = NULL) {
+# `groups` is as select-groups.R describes, and takes the place of those. `limits` is as
+# select-limits.R describes.
+new_constraints <- function(n_pick, stratum = NULL, fixed = integer(), groups = NULL,
+                            limits = NULL) {
   list(
     n_pick = as.integer(n_pick), stratum = as_rows(stratum), fixed = as.integer(fixed),
-    groups = groups
+    groups = groups, limits = limits
   )
 }
 
@@ -39,13 +41,14 @@ is_invertible <- function(problem) {
   constraints <- problem$constraints
   all(
     2 * problem$n > problem$bound$rows, problem$target$on_rows, is.null(problem$target$weights),
-    is.null(constraints$groups), length(constraints$fixed) == 0L
+    is.null(constraints$groups), is.null(constraints$limits), length(constraints$fixed) == 0L
   ) && min(constraints$stratum, 1L) == 1L
 }
 
 invert_problem <- function(problem) {
   stratum <- problem$constraints$stratum
   n_pick <- problem$constraints$n_pick
-  n_pick <- (if (is.null(stratum)) problem$bound$rows else tabulate(stratum, length(n_pick))) - n_pick
+  sizes <- if (is.null(stratum)) problem$bound$rows else tabulate(stratum, length(n_pick))
+  n_pick <- sizes - n_pick
   new_problem(problem$bound, sum(n_pick), problem$target, new_constraints(n_pick, stratum))
 }

@@ -2,11 +2,27 @@
 
 # All that a search needs but n.
 new_selection <- function(bound, weights, rules, method, effort, control) {
-  list(
+  selection <- list(
     bound = bound, target = row_target(weights), rules = rules, method = method, effort = effort,
-    control = control, strata = strata_table(bound$rows, weights, rules),
-    layout = if (!is.null(rules$groups)) group_layout(weights, rules)
+    control = control, strata = strata_table(bound$rows, rules$strata_weights %||% weights, rules)
   )
+  if (is.null(rules$groups) && is.null(rules$limits)) {
+    return(selection)
+  }
+  # Limits are met by exchanges of units, which are the groups, or else single rows.
+  selection$demand <- nearby_weights(bound, weights, rules$eligible)
+  group <- rules$groups %||% seq_len(bound$rows)
+  layout <- group_layout(selection$demand, rules, group)
+  selection$units <- list(
+    layout = layout, strata = selection$strata, group = group, stratum = rules$strata
+  )
+  c(selection, list(layout = if (!is.null(rules$groups)) layout))
+}
+
+# The names of the rules that the user gave.
+given_rules <- function(rules) {
+  given <- Filter(Negate(is.null), rules[c("fixed", "eligible", "strata", "groups", "limits")])
+  setdiff(names(given), rules$implied)
 }
 
 # n rows under the rules, as run_engine() returns them.
@@ -24,6 +40,9 @@ pick_rows <- function(selection, n, scored = TRUE) {
 }
 
 run_selection <- function(selection, n, constraints, scored) {
+  if (!is.null(selection$rules$limits)) {
+    constraints$limits <- limit_constraints(selection, n)
+  }
   problem <- new_problem(selection$bound, n, selection$target, constraints)
   run_engine(problem, selection$method, selection$effort, selection$control, scored = scored)
 }

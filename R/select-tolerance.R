@@ -36,8 +36,9 @@ pick_within <- function(selection, tolerance) {
     tried <- list(n = c(tried$n, n), mmd = c(tried$mmd, reached))
     n <- next_size(tried, tolerance, range)
   }
+  given <- c(if (!is.null(selection$target$weights)) "weights", given_rules(selection$rules))
   best %||% abort_clash(
-    c("tolerance", names(Filter(Negate(is.null), c(list(weights = selection$target$weights), selection$rules)))),
+    c("tolerance", given),
     "The lowest MMD found is {signif(min(tried$mmd), 3)}, with
      n = {tried$n[which.min(tried$mmd)]}.",
     "Raise {.arg tolerance}, or loosen the rules."

@@ -28,6 +28,8 @@ tuning <- list(
   scan = 2.5,
   # Blocks are this much larger under rules, which neighbours must make up for (splits.R).
   stretch = 2,
+  # Where some rows are not eligible, this share of a presample is added at their edge (matching.R).
+  edge = 0.25,
   # A chain of blocks cannot be interrupted within one, so larger blocks share their threads
   # instead. More chains use more threads, and pass less of the residual on (scaling.R).
   chain_block_work = 5e7,
@@ -49,6 +51,14 @@ tuning <- list(
     hot_spread = c(0, 0.05),
     # A factor on its budget, as a smooth kernel gains much more from further sweeps.
     work = c(1, 3)
+  ),
+  # Limits (matching.R). The sweeps that find their `prices`, and those of the last `exchange`, end
+  # once totals are `near` their bounds, in units of the root of the picks. A pool of `members` and
+  # `others` then meets the bounds exactly: a larger one finds cheaper swaps, in quadratic time.
+  limits = list(
+    prices = c(sweeps = 20, shortlist = 6, passes = 3, near = 0.3),
+    exchange = c(sweeps = 4, shortlist = 6, passes = 3, near = 0.05),
+    members = 200, others = 800, work = 3e6, stiffness = 100, hot = 0.1, cold = 0.01
   ),
   # Groups (splits.R). Up to `whole` of them are one block, and more are cut into blocks of `block`,
   # from a presample of `candidates` for each group wanted, and at least `least`. Blocks of over

@@ -20,7 +20,10 @@ mmd_quantize(
   groups = NULL,
   tolerance = NULL,
   cols = NULL,
-  importance = NULL
+  importance = NULL,
+  target = NULL,
+  target_weights = NULL,
+  limits = NULL
 )
 }
 \arguments{
@@ -69,6 +72,15 @@ Negative positions leave columns out, and \code{NULL} takes them all. The result
 
 \item{importance}{A named numeric vector, such as \code{c(price = 10)}, that multiplies these columns
 once they are standardised. The others get 1, and 0 leaves one out: see \link{mmdquant-tables}.}
+
+\item{target}{What to match in place of \code{x} itself: a table with the same columns, a distribution
+from \link{targets}, or anything else that \code{\link[=mmd]{mmd()}} takes as its \code{target}.}
+
+\item{target_weights}{A numeric vector with a value of at least 0 for each row of \code{target}, or
+\code{NULL} for equal weights.}
+
+\item{limits}{An \code{\link[=mmd_limit]{mmd_limit()}} or a list of them: bounds on totals and counts over the chosen
+rows.}
 }
 \value{
 A list of class \code{mmd_quantization}, with these fields:
@@ -81,6 +93,7 @@ after any fixed rows. With \code{groups} they are increasing, and their number m
 table is so large that the MMD is estimated.
 \item \code{equivalent_n}: how many independent draws from the table would match it as well, on average.
 \item \code{stages}: a data frame with the \code{mmd} after each \code{stage} and the \code{seconds} that it took.
+\item \code{uncovered}: the columns in which the candidates cannot cover the \code{target}, if there are any.
 \item \code{kernel}, \code{method}, \code{rows}: the kernel with the bandwidth used, the method, and the number of
 rows of \code{x}.
 }
@@ -102,12 +115,25 @@ A large table is sampled and cut into blocks, so that time is nearly linear in i
 the default behind \code{method = "greedy"}, and a higher \code{effort} helps most.
 }
 
+\section{Another target}{
+
+With \code{target}, the rows of \code{x} are only the candidates. Columns are standardised by the target,
+so the result's \code{mmd} is \code{mmd(q$points, target)}. A distribution is matched through a
+quasi-random sample of it. Strata that name columns of the target get its shares; any others keep
+those of \code{x}.
+
+A message names the columns in which the candidates cannot cover the target: where a part of it
+that is due a row lies beyond their range or levels, or where the chosen rows are further off
+than 99 in 100 random samples of the target would be. The second test is skipped if \code{fixed},
+\code{groups} or \code{limits} force the choice.
+}
+
 \section{Rules}{
 
-\code{fixed}, \code{eligible}, \code{strata} and \code{groups} go together in any combination, and with \code{weights} and
-\code{tolerance}. The MMD is always that between all the chosen rows and the whole table, so the free
-rows make up for what the rules force. Rules that cannot all be kept give an error of class
-\code{mmdquant_error_rules}, which names them.
+\code{fixed}, \code{eligible}, \code{strata}, \code{groups} and \code{limits} go together in any combination, and with
+\code{weights} or \code{target} and with \code{tolerance}. The MMD is always that between all the chosen rows
+and the whole target, so the free rows make up for what the rules force. Rules that cannot all be
+kept give an error of class \code{mmdquant_error_rules}, which names them.
 
 \strong{Strata.} A stratum's share is its part of the total weight. Numbers, dates and times are cut
 at their quartiles, unless they have at most five values; use \code{\link[=factor]{factor()}} to keep more apart.

@@ -39,22 +39,31 @@ static subset_problem as_problem(runtime *rt, SEXP problem) {
                           count_field(problem, "n")};
 }
 
-/* Returns the `rows` and the strata of the `picks`, block by block, and how many of each every
- * block has. After a presample, `weights` is the sample's own target. */
-static SEXP cut_rows(SEXP problem, SEXP plan, SEXP seed, SEXP context) {
+/* Returns the `rows` that are kept, and the `chance` that each had. */
+static SEXP presample_rows(SEXP problem, SEXP size, SEXP demand, SEXP seed, SEXP context) {
+  runtime rt = as_runtime(context);
+  const subset_problem p = as_problem(&rt, problem);
+  const measure kept = presample(&rt, &p, (size_t)Rf_asReal(size), as_doubles(demand, p.k->x.count),
+                                 rng_child(as_stream(seed), 0));
+  const char *names[] = {"rows", "chance", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  SET_VECTOR_ELT(out, 0, new_row_numbers(kept.rows, kept.count));
+  add_scaled(REAL(SET_VECTOR_ELT(out, 1, new_zeros(kept.count))), 1, kept.weights, kept.count);
+  UNPROTECT(1);
+  return out;
+}
+
+/* Cuts `rows`, or all if NULL. Returns them and the strata of the `picks`, block by block, and how
+ * many of each every block has. */
+static SEXP cut_rows(SEXP problem, SEXP rows, SEXP limit, SEXP seed, SEXP context) {
   runtime rt = as_runtime(context);
   subset_problem p = as_problem(&rt, problem);
-  const char *names[] = {"rows", "picks", "sizes", "n_pick", "weights", ""};
+  const char *names[] = {"rows", "picks", "sizes", "n_pick", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  measure among = {.count = p.k->x.count};
-  if (count_field(plan, "sample") > 0) {
-    double *const weights = REAL(SET_VECTOR_ELT(out, 4, new_zeros(among.count)));
-    among = presample(&rt, &p, count_field(plan, "sample"), rng_child(as_stream(seed), 0), weights);
-    p.target = (target_measure){p.target.weights || p.rules.roles ? weights : NULL,
-                                fraction(1, among.count), NULL};
-  }
+  const measure among = as_measure(&rt, p.k, rows, R_NilValue);
+  p.target.uniform = among.scale;
   const block_list list =
-      cut_blocks(&rt, &p, &among, count_field(plan, "block"), rng_child(as_stream(seed), 2));
+      cut_blocks(&rt, &p, &among, (size_t)Rf_asReal(limit), rng_child(as_stream(seed), 2));
   SET_VECTOR_ELT(out, 0, new_row_numbers(list.rows, among.count));
   SET_VECTOR_ELT(out, 1, new_row_numbers(list.picks, list.blocks[list.count - 1].pick_to));
   int *const sizes = INTEGER(SET_VECTOR_ELT(out, 2, Rf_allocVector(INTSXP, (R_xlen_t)list.count)));
@@ -106,7 +115,27 @@ static const path_plan *as_path_plan(const runtime *rt, SEXP path) {
   return plan;
 }
 
-static block_solver as_row_solver(const runtime *rt, SEXP stages) {
+static limit_set as_limits(const runtime *rt, SEXP limits, size_t rows) {
+  const size_t count = (size_t)Rf_xlength(field(limits, "low"));
+  const size_t terms = (size_t)Rf_xlength(field(limits, "bound")) / rows;
+  return (limit_set){count,
+                     terms,
+                     as_rows(rt, field(limits, "bound"), count),
+                     as_doubles(field(limits, "coefficient"), terms * rows),
+                     as_doubles(field(limits, "low"), count),
+                     as_doubles(field(limits, "high"), count)};
+}
+
+static const price_plan *as_price_plan(const runtime *rt, SEXP limits, size_t rows) {
+  if (Rf_isNull(limits)) {
+    return NULL;
+  }
+  price_plan *const plan = ALLOCATE(rt, price_plan, 1);
+  *plan = (price_plan){as_limits(rt, limits, rows), as_doubles(field(limits, "share"), rows)};
+  return plan;
+}
+
+static block_solver as_row_solver(const runtime *rt, SEXP stages, const price_plan *limits) {
   const size_t count = (size_t)Rf_xlength(stages);
   stage_plan *const each = ALLOCATE(rt, stage_plan, count);
   for (size_t i = 0; i < count; i++) {
@@ -118,22 +147,23 @@ static block_solver as_row_solver(const runtime *rt, SEXP stages) {
                            .coverage = number_field(stage, "coverage"),
                            .passes = count_field(stage, "passes"),
                            .cooling = as_schedule(stage),
-                           .hot_spread = number_field(stage, "hot_spread")};
+                           .hot_spread = number_field(stage, "hot_spread"),
+                           .near = number_field(stage, "near")};
   }
   search_plan *const plan = ALLOCATE(rt, search_plan, 1);
-  *plan = (search_plan){each, count};
+  *plan = (search_plan){each, count, limits};
   return row_solver(plan);
 }
 
 static block_solver as_group_solver(const runtime *rt, SEXP groups) {
-  const size_t count = (size_t)XLENGTH(field(groups, "quota"));
+  const limit_set limits =
+      as_limits(rt, field(groups, "limits"), (size_t)XLENGTH(field(groups, "group")));
   group_plan *const plan = ALLOCATE(rt, group_plan, 1);
   *plan = (group_plan){.group = INTEGER_RO(field(groups, "group")),
                        .taken = LOGICAL_RO(field(groups, "taken")),
-                       .stratum = as_rows(rt, field(groups, "stratum"), count),
-                       .strata = count,
-                       .quota = as_doubles(field(groups, "quota"), count),
-                       .counts = as_doubles(field(groups, "counts"), count),
+                       .limits = limits,
+                       .totals = as_doubles(field(groups, "totals"), limits.count),
+                       .stiffness = number_field(groups, "stiffness"),
                        .exact_rows = count_field(groups, "exact_rows"),
                        .base_work = number_field(groups, "base_work"),
                        .row_work = number_field(groups, "row_work"),
@@ -148,9 +178,11 @@ static SEXP solve_rows(SEXP problem, SEXP blocks, SEXP plan, SEXP seed, SEXP con
   runtime rt = as_runtime(context);
   const subset_problem p = as_problem(&rt, problem);
   const block_list list = as_blocks(&rt, &p, blocks);
-  const block_solver solver = Rf_isNull(field(plan, "groups"))
-                                  ? as_row_solver(&rt, field(plan, "stages"))
-                                  : as_group_solver(&rt, field(plan, "groups"));
+  const block_solver solver =
+      Rf_isNull(field(plan, "groups"))
+          ? as_row_solver(&rt, field(plan, "stages"),
+                          as_price_plan(&rt, field(plan, "prices"), p.k->x.count))
+          : as_group_solver(&rt, field(plan, "groups"));
   const driver_plan driving = {count_field(plan, "landmarks"), count_field(plan, "chains"),
                                number_field(plan, "work"),
                                as_doubles(field(blocks, "weights"), p.k->x.count)};
@@ -182,5 +214,6 @@ static SEXP group_gram(SEXP bound, SEXP across, SEXP group, SEXP down, SEXP cont
   return out;
 }
 
-const R_CallMethodDef engine_calls[] = {CALL_ENTRY(cut_rows, 4), CALL_ENTRY(solve_rows, 5),
-                                        CALL_ENTRY(group_gram, 5), CALL_END};
+const R_CallMethodDef engine_calls[] = {CALL_ENTRY(presample_rows, 5), CALL_ENTRY(cut_rows, 5),
+                                        CALL_ENTRY(solve_rows, 5), CALL_ENTRY(group_gram, 5),
+                                        CALL_END};

@@ -27,35 +27,27 @@ static sampler *samplers_create(const runtime *rt, const subset_problem *p, size
   return samplers;
 }
 
-static double chance_of(const subset_problem *p, const sampler *samplers, size_t size, int row) {
-  return fmin(1, fmax(samplers[role_of(p, row)].least, (double)size * weight_of(&p->target, row)));
-}
-
-measure presample(const runtime *rt, const subset_problem *p, size_t size, rng stream,
-                  double *weights) {
+measure presample(const runtime *rt, const subset_problem *p, size_t size, const double *demand,
+                  rng stream) {
   const size_t count = p->k->x.count;
   const int *const order =
       order_rows(rt, p->k, max_size(8, 2 * count / size), rng_child(stream, 0));
-  sampler *const samplers = samplers_create(rt, p, size, &stream);
-  const size_t room = min_size(count, 2 * size + p->n + p->rules.strata + 2);
-  int *const rows = ALLOCATE(rt, int, room);
+  sampler *const samplers = samplers_create(rt, p, demand ? size / 4 + p->n : size, &stream);
+  int *const rows = ALLOCATE(rt, int, count);
+  double *const chances = ALLOCATE(rt, double, count);
   size_t kept = 0;
-  double total = 0;
   /* Systematic sampling along the order takes one row from each small neighbourhood. */
-  for (size_t i = 0; i < count && kept < room; i++) {
+  for (size_t i = 0; i < count; i++) {
     const int row = order[i];
-    const double chance = chance_of(p, samplers, size, row);
     sampler *const s = samplers + role_of(p, row);
+    const double weight = fmax(weight_of(&p->target, row), demand ? demand[row] : 0);
+    const double chance = fmin(1, fmax(s->least, (double)size * weight));
     s->due += chance;
     if (s->due >= 1) {
       s->due--;
-      rows[kept++] = row;
-      weights[row] = weight_of(&p->target, row) / chance;
-      total += weights[row];
+      rows[kept] = row;
+      chances[kept++] = chance;
     }
   }
-  for (size_t i = 0; i < kept; i++) {
-    weights[rows[i]] /= total;
-  }
-  return (measure){.rows = rows, .count = kept};
+  return (measure){rows, chances, kept, 1};
 }

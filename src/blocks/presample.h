@@ -7,8 +7,9 @@
 #include "problem/problem.h"
 
 /* Keeps about `size` rows, at least 4 n, among them the fixed rows and enough candidates for every
- * stratum. `weights`, which has a 0 for each row, becomes the sample's own target. */
-measure presample(const runtime *rt, const subset_problem *p, size_t size, rng stream,
-                  double *weights);
+ * stratum. Their weights in the result are their chances. If `demand` is not NULL, about as many
+ * candidates are kept in proportion to it. */
+measure presample(const runtime *rt, const subset_problem *p, size_t size, const double *demand,
+                  rng stream);
 
 #endif

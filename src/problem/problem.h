@@ -15,8 +15,9 @@ typedef struct {
 /* A row that may be picked has its stratum, from 0, as its role. */
 enum { INELIGIBLE = -1, FIXED = -2, OTHER_ROLES = 2 };
 
-/* Bounds low <= A x <= high on the indicator x of the subset. Strata are the case where each row
- * counts once, in one total, with low = high. A swap within a stratum keeps them with no test. */
+/* Strata are the case of limits.h where each row counts once, in one total, with low = high. A swap
+ * within a stratum keeps them with no test. Solvers that keep other limits have those in their
+ * plan. */
 typedef struct {
   const int *roles; /* NULL for all 0 */
   size_t strata;

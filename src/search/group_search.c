@@ -1,214 +1,209 @@
 #include "search/group_search.h"
 
-#include <math.h>
 #include <string.h>
 
-enum { NOISE = 256, POLL_EVERY = 4096, ADD_EVERY = 8, CYCLE_SWEEPS = 24 };
+enum { NOISE = 256, POLL_EVERY = 4096, ADD_EVERY = 8, CYCLE_SWEEPS = 24, MOST_ENUMERATED = 40 };
 
-/* A quadratic in the choice, with its gradient. One more group, which is empty, comes last: an
- * exchange with it adds or drops a group. */
-typedef struct {
-  size_t side;
-  double *matrix, *half_diagonal, *gradient;
-} quadratic;
+/* A total this near a bound keeps it. */
+#define ROUNDING 1e-10
 
+/* One more group, which is empty, comes last: an exchange with it adds or drops a group. */
 typedef struct {
   const group_problem *p;
-  quadratic fit, balance; /* the value; half the squared distance of the strata from their quotas */
-  double *sizes, *counts, *low, *high;
-  double value, surplus;  /* relative to the start */
-  size_t *order, n_taken; /* the first `n_taken` groups of the order are taken */
+  size_t side;
+  double *matrix, *half_diagonal, *gradient; /* of the value */
+  double *sizes, *totals;
+  double value, surplus; /* relative to the start */
+  double excess;         /* the sum of the totals' squared distances from their bounds */
+  int *taken, *best;
   double best_value, best_excess;
-  int *best;
 } walk;
 
-static quadratic quadratic_create(const runtime *rt, size_t count) {
-  const size_t side = count + 1;
-  return (quadratic){side, ZEROS(rt, double, (side * side)), ZEROS(rt, double, side),
-                     ZEROS(rt, double, side)};
+static double *row_of(const walk *w, size_t group) {
+  return w->matrix + group * w->side;
 }
 
-static double *row_of(const quadratic *q, size_t group) {
-  return q->matrix + group * q->side;
-}
-
-static inline double change(const quadratic *q, size_t out, size_t in) {
-  return (q->half_diagonal[out] - q->gradient[out]) + (q->half_diagonal[in] + q->gradient[in]) -
-         row_of(q, out)[in];
+static inline double change(const walk *w, size_t out, size_t in) {
+  return (w->half_diagonal[out] - w->gradient[out]) + (w->half_diagonal[in] + w->gradient[in]) -
+         row_of(w, out)[in];
 }
 
 /* Centring changes nothing at the right size, and leaves no reward for a wrong one. */
-static quadratic centred_fit(const runtime *rt, const group_problem *p, const int *taken) {
-  const quadratic q = quadratic_create(rt, p->count);
+static void centre_objective(const runtime *rt, walk *w) {
+  const group_problem *const p = w->p;
   const double squares = simd->dot(p->sizes, p->sizes, p->count);
   double *const mean = ALLOCATE(rt, double, p->count);
   for (size_t g = 0; g < p->count; g++) {
     mean[g] = simd->dot(p->gram + g * p->count, p->sizes, p->count) / squares;
   }
   add_scaled(mean, -simd->dot(mean, p->sizes, p->count) / squares / 2, p->sizes, p->count);
-  add_scaled(q.gradient, 1, p->linear_term, p->count);
-  add_scaled(q.gradient, -simd->dot(p->linear_term, p->sizes, p->count) / squares, p->sizes,
+  add_scaled(w->gradient, 1, p->linear_term, p->count);
+  add_scaled(w->gradient, -simd->dot(p->linear_term, p->sizes, p->count) / squares, p->sizes,
              p->count);
   for (size_t g = 0; g < p->count; g++) {
     const double *const terms[] = {p->gram + g * p->count, mean, p->sizes};
     const double factors[] = {1, -p->sizes[g], -mean[g]};
-    simd->combine(row_of(&q, g), terms, factors, 3, p->count);
-    add_scaled(q.gradient, taken[g] - p->share[g], row_of(&q, g), p->count);
-    q.half_diagonal[g] = row_of(&q, g)[g] / 2;
+    simd->combine(row_of(w, g), terms, factors, 3, p->count);
+    add_scaled(w->gradient, w->taken[g] - p->share[g], row_of(w, g), p->count);
+    w->half_diagonal[g] = row_of(w, g)[g] / 2;
   }
-  return q;
 }
 
-static quadratic strata_balance(const runtime *rt, const group_problem *p, const double *counts) {
-  const quadratic q = quadratic_create(rt, p->count);
-  double *const cells = ALLOCATE(rt, double, p->count);
-  for (size_t s = 0; s < p->strata; s++) {
-    for (size_t g = 0; g < p->count; g++) {
-      cells[g] = p->cells[s + g * p->strata];
-    }
-    add_scaled(q.gradient, counts[s] - p->quota[s], cells, p->count);
-    for (size_t g = 0; g < p->count; g++) {
-      if (cells[g] > 0) {
-        add_scaled(row_of(&q, g), cells[g], cells, p->count);
-        q.half_diagonal[g] += cells[g] * cells[g] / 2;
-      }
-    }
-  }
-  return q;
+static inline double violation(const group_problem *p, size_t bound, double total) {
+  const double over = total - p->high[bound];
+  const double under = p->low[bound] - total;
+  const double worse = over > under ? over : under;
+  return worse > ROUNDING ? worse : 0;
 }
 
-static double cell(const group_problem *p, size_t stratum, size_t group) {
-  return group < p->count ? p->cells[stratum + group * p->strata] : 0;
+/* Rounded up to a multiple of 2^-16, so that sums of these are exact. */
+static double squared_violation(const walk *w, size_t bound) {
+  const double distance = violation(w->p, bound, w->totals[bound]);
+  return distance > 0 ? ceil(distance * distance * 0x1p16) * 0x1p-16 : 0;
 }
 
-/* How far the strata would be outside their bounds after an exchange. */
-static double excess(const walk *w, size_t out, size_t in) {
-  double sum = 0;
-  for (size_t s = 0; s < w->p->strata; s++) {
-    const double count = w->counts[s] - cell(w->p, s, out) + cell(w->p, s, in);
-    const double over = count > w->high[s] ? count - w->high[s] : 0;
-    const double under = count < w->low[s] ? w->low[s] - count : 0;
-    sum += over * over + under * under;
+static void move_totals(walk *w, size_t group, double sign) {
+  for (size_t i = w->p->first[group]; i < w->p->first[group + 1]; i++) {
+    const term t = w->p->terms[i];
+    w->excess -= squared_violation(w, t.bound);
+    w->totals[t.bound] += sign * t.coefficient;
+    w->excess += squared_violation(w, t.bound);
   }
-  return sum;
+}
+
+static void exchange(walk *w, size_t out, size_t in) {
+  static const double signs[] = {-1, 1};
+  const double *const rows[] = {row_of(w, out), row_of(w, in)};
+  w->value += change(w, out, in);
+  w->surplus += w->sizes[in] - w->sizes[out];
+  simd->combine(w->gradient, rows, signs, 2, w->side);
+  move_totals(w, out, -1);
+  move_totals(w, in, 1);
+  w->taken[out] = 0;
+  w->taken[in] = 1;
 }
 
 /* Keeps the choice one exchange away, if it is the best so far. It must have the right size. */
 static void consider(walk *w, size_t out, size_t in) {
-  const double value = w->value + change(&w->fit, out, in);
+  const double value = w->value + change(w, out, in);
   if (w->best_excess == 0 && value >= w->best_value) {
     return;
   }
-  const double outside = excess(w, out, in);
-  if (outside < w->best_excess || (outside == w->best_excess && value < w->best_value)) {
-    w->best_excess = outside;
+  move_totals(w, out, -1);
+  move_totals(w, in, 1);
+  if (w->excess < w->best_excess || (w->excess == w->best_excess && value < w->best_value)) {
+    w->best_excess = w->excess;
     w->best_value = value;
-    for (size_t i = 0; i < w->p->count; i++) {
-      w->best[w->order[i]] = (i < w->n_taken && w->order[i] != out) || w->order[i] == in;
+    for (size_t g = 0; g < w->p->count; g++) {
+      w->best[g] = (w->taken[g] && g != out) || g == in;
     }
   }
-}
-
-static void move_gradient(const quadratic *q, size_t out, size_t in) {
-  static const double signs[] = {-1, 1};
-  const double *const rows[] = {row_of(q, out), row_of(q, in)};
-  simd->combine(q->gradient, rows, signs, 2, q->side);
-}
-
-static void swap_places(walk *w, size_t a, size_t b) {
-  const size_t group = w->order[a];
-  w->order[a] = w->order[b];
-  w->order[b] = group;
-}
-
-/* `from` and `to` are places in the order, of a group that leaves and of one that enters. */
-static void exchange(walk *w, size_t from, size_t to) {
-  const size_t empty = w->p->count;
-  const size_t out = w->order[from];
-  const size_t in = w->order[to];
-  w->value += change(&w->fit, out, in);
-  w->surplus += w->sizes[in] - w->sizes[out];
-  move_gradient(&w->fit, out, in);
-  move_gradient(&w->balance, out, in);
-  for (size_t s = 0; s < w->p->strata; s++) {
-    w->counts[s] += cell(w->p, s, in) - cell(w->p, s, out);
-  }
-  if (out == empty) {
-    swap_places(w, to, w->n_taken++);
-  } else {
-    swap_places(w, from, in == empty ? --w->n_taken : to);
-  }
+  move_totals(w, in, -1);
+  move_totals(w, out, 1);
 }
 
 static walk walk_create(const runtime *rt, const group_problem *p, int *taken) {
+  const size_t side = p->count + 1;
   walk w = {.p = p,
-            .fit = centred_fit(rt, p, taken),
-            .sizes = ZEROS(rt, double, p->count + 1),
-            .counts = ZEROS(rt, double, p->strata),
-            .low = ALLOCATE(rt, double, p->strata),
-            .high = ALLOCATE(rt, double, p->strata),
-            .order = ALLOCATE(rt, size_t, p->count + 1),
+            .side = side,
+            .matrix = ZEROS(rt, double, (side * side)),
+            .half_diagonal = ZEROS(rt, double, side),
+            .gradient = ZEROS(rt, double, side),
+            .sizes = ZEROS(rt, double, side),
+            .totals = ALLOCATE(rt, double, p->bounds),
+            .taken = ZEROS(rt, int, side),
             .best = taken};
   memcpy(w.sizes, p->sizes, p->count * sizeof(double));
-  for (size_t s = 0; s < p->strata; s++) {
-    w.low[s] = floor(p->quota[s] + 1e-7);
-    w.high[s] = ceil(p->quota[s] - 1e-7);
+  memcpy(w.taken, taken, p->count * sizeof(int));
+  for (size_t b = 0; b < p->bounds; b++) {
+    w.totals[b] = p->totals[b];
+    w.excess += squared_violation(&w, b);
   }
-  w.order[p->count] = p->count;
-  for (size_t g = 0; g < p->count; g++) {
-    w.order[g] = g;
-    if (taken[g]) {
-      swap_places(&w, g, w.n_taken++);
-      add_scaled(w.counts, 1, p->cells + g * p->strata, p->strata);
-    }
-  }
-  w.balance = strata_balance(rt, p, w.counts);
-  w.best_excess = excess(&w, p->count, p->count);
+  w.best_excess = w.excess;
+  centre_objective(rt, &w);
   return w;
 }
 
-/* In a Gray code, each choice differs from the last by one group. */
-static void try_all(const runtime *rt, walk *w) {
+/* Tries every way to complete the size from group `from` on, where `left` rows remain. False if
+ * that takes more than `steps` additions. */
+static bool enumerate(const runtime *rt, walk *w, size_t from, double left, size_t *steps) {
   const size_t empty = w->p->count;
-  const size_t choices = (size_t)1 << empty;
-  for (size_t step = 1; step < choices; step++) {
-    size_t group = 0;
-    while (!(step >> group & 1U)) {
-      group++;
-    }
-    size_t place = 0;
-    while (w->order[place] != group) {
-      place++;
-    }
-    exchange(w, place < w->n_taken ? place : empty, place < w->n_taken ? empty : place);
-    if (w->surplus == 0) {
-      consider(w, empty, empty);
-    }
-    if (step % POLL_EVERY == 0) {
-      runtime_poll(rt, 50.0 * POLL_EVERY);
+  bool complete = true;
+  for (size_t g = from; complete && g < empty && left >= -w->surplus; g++) {
+    left -= w->sizes[g];
+    if (w->surplus + w->sizes[g] == 0) {
+      consider(w, empty, g);
+    } else if (w->surplus + w->sizes[g] < 0) {
+      if (--*steps % POLL_EVERY == 0) {
+        runtime_poll(rt, 200.0 * POLL_EVERY);
+      }
+      exchange(w, empty, g);
+      complete = *steps > 0 && enumerate(rt, w, g + 1, left, steps);
+      exchange(w, g, empty);
     }
   }
+  return complete;
+}
+
+/* It leaves the walk at the best choice. */
+static bool try_all(const runtime *rt, walk *w, size_t steps) {
+  const size_t empty = w->p->count;
+  double rows = 0;
+  for (size_t g = 0; g < empty; g++) {
+    rows += w->sizes[g];
+    exchange(w, w->taken[g] ? g : empty, empty);
+  }
+  const bool complete = enumerate(rt, w, 0, rows, &steps);
+  for (size_t g = 0; g < empty; g++) {
+    exchange(w, empty, w->best[g] ? g : empty);
+  }
+  return complete;
 }
 
 typedef struct {
-  double temperature, strata_weight, size_weight;
+  size_t *order, n_taken; /* the first n_taken groups of the order are taken */
+  double temperature, bound_weight, size_weight;
+  double *stiffness; /* of each bound, then of the size */
   const double *noise;
-} move_costs;
+} annealing_state;
+
+/* The penalty has a slope at a bound, so that a large weight keeps it exactly. */
+static inline double penalty_change(const walk *w, const annealing_state *s, size_t group,
+                                    double sign) {
+  double sum = 0;
+  for (size_t i = w->p->first[group]; i < w->p->first[group + 1]; i++) {
+    const term t = w->p->terms[i];
+    const double before = violation(w->p, t.bound, w->totals[t.bound]);
+    const double after = violation(w->p, t.bound, w->totals[t.bound] + sign * t.coefficient);
+    sum += (s->bound_weight + s->stiffness[t.bound]) * (after - before) * (1 + after + before);
+  }
+  return sum / 2;
+}
+
+static void swap_places(size_t *order, size_t a, size_t b) {
+  const size_t group = order[a];
+  order[a] = order[b];
+  order[b] = group;
+}
 
 /* Draws a successor to the group at place `from`, which may be itself. The walk may stray from the
  * right size, so it also looks at the best successor that would restore it. */
-static void redraw(walk *w, size_t from, const move_costs *b) {
-  const size_t out = w->order[from];
+static void redraw(walk *w, annealing_state *s, size_t from) {
+  const size_t empty = w->p->count;
+  const size_t out = s->order[from];
   const double surplus = w->surplus - w->sizes[out];
-  double least = b->size_weight * w->surplus * w->surplus - b->temperature * b->noise[from];
+  const double size_weight = s->size_weight + s->stiffness[w->p->bounds];
+  const double dropped = penalty_change(w, s, out, -1);
+  double least = size_weight * w->surplus * w->surplus - s->temperature * s->noise[from];
   double least_exact = INFINITY;
   size_t drawn = from;
   size_t exact = from;
-  for (size_t to = w->n_taken; to < w->p->count + (out != w->p->count); to++) {
-    const size_t in = w->order[to];
+  move_totals(w, out, -1);
+  for (size_t to = s->n_taken; to < empty + (out != empty); to++) {
+    const size_t in = s->order[to];
     const double left = surplus + w->sizes[in];
-    const double cost = change(&w->fit, out, in) + b->strata_weight * change(&w->balance, out, in);
-    const double noisy = cost + b->size_weight * left * left - b->temperature * b->noise[to];
+    const double cost = change(w, out, in) + dropped + penalty_change(w, s, in, 1);
+    const double noisy = cost + size_weight * left * left - s->temperature * s->noise[to];
     if (noisy < least) {
       least = noisy;
       drawn = to;
@@ -218,63 +213,92 @@ static void redraw(walk *w, size_t from, const move_costs *b) {
       exact = to;
     }
   }
+  move_totals(w, out, 1);
   if (exact != from) {
-    consider(w, out, w->order[exact]);
+    consider(w, out, s->order[exact]);
   }
-  if (drawn != from) {
-    exchange(w, from, drawn);
+  if (drawn == from) {
+    return;
+  }
+  exchange(w, out, s->order[drawn]);
+  if (out == empty) {
+    swap_places(s->order, drawn, s->n_taken++);
+  } else {
+    swap_places(s->order, from, drawn == empty ? --s->n_taken : drawn);
   }
 }
 
 /* Half the squared distance from a row's group to the nearest that is no copy: a geometric mean. */
-static double typical_gap(const quadratic *q, const double *sizes) {
+static double typical_gap(const walk *w) {
   double logs = 0;
   double rows = 0;
-  for (size_t g = 0; g + 1 < q->side; g += 1 + q->side / 64) {
+  for (size_t g = 0; g + 1 < w->side; g += 1 + w->side / 64) {
     double nearest = INFINITY;
-    for (size_t h = 0; h < q->side; h++) {
-      const double gap = q->half_diagonal[g] + q->half_diagonal[h] - row_of(q, g)[h];
-      nearest = gap > 1e-9 * fabs(q->half_diagonal[g]) && gap < nearest ? gap : nearest;
+    for (size_t h = 0; h < w->side; h++) {
+      const double gap = w->half_diagonal[g] + w->half_diagonal[h] - row_of(w, g)[h];
+      nearest = gap > 1e-9 * fabs(w->half_diagonal[g]) && gap < nearest ? gap : nearest;
     }
-    logs += isfinite(nearest) ? sizes[g] * log(nearest) : 0;
-    rows += isfinite(nearest) ? sizes[g] : 0;
+    logs += isfinite(nearest) ? w->sizes[g] * log(nearest) : 0;
+    rows += isfinite(nearest) ? w->sizes[g] : 0;
   }
   return rows > 0 ? exp(logs / rows) : 1;
 }
 
-/* While the temperature falls, the price of breaking a rule rises several times from one that lets
- * unequal groups trade places to one that nothing outweighs. */
-static void anneal(const runtime *rt, walk *w, double work, schedule cooling, rng *stream) {
+static void adapt_stiffness(const walk *w, annealing_state *s, double first) {
+  for (size_t b = 0; b <= w->p->bounds; b++) {
+    const bool broken = b < w->p->bounds ? violation(w->p, b, w->totals[b]) > 0 : w->surplus != 0;
+    s->stiffness[b] = fmin(fmax(s->stiffness[b] * (broken ? 2 : 0.5), 1e-5 * first), 1e5 * first);
+  }
+}
+
+static annealing_state annealing_create(const runtime *rt, const walk *w, double stiffness) {
+  annealing_state s = {.order = ALLOCATE(rt, size_t, w->side),
+                       .stiffness = ALLOCATE(rt, double, w->p->bounds + 1)};
+  for (size_t g = 0; g < w->side; g++) {
+    s.order[g] = g;
+    if (g < w->p->count && w->taken[g]) {
+      swap_places(s.order, g, s.n_taken++);
+    }
+  }
+  for (size_t b = 0; b <= w->p->bounds; b++) {
+    s.stiffness[b] = stiffness;
+  }
+  return s;
+}
+
+/* While the temperature falls, the weight of the bounds rises several times from one that lets
+ * unequal groups trade places to one that outweighs the value. */
+static void anneal(const runtime *rt, walk *w, const group_effort *effort, rng *stream) {
   const size_t count = w->p->count;
   double *const noise = ALLOCATE(rt, double, count + 1 + NOISE);
   for (size_t i = 0; i < count + 1 + NOISE; i++) {
     noise[i] = rng_gumbel(stream);
   }
-  const double gap = typical_gap(&w->fit, w->sizes);
-  const double squared_size = simd->dot(w->sizes, w->sizes, count) / (double)count;
-  const size_t sweep = w->n_taken + ADD_EVERY;
-  const size_t sweeps = 8 + (size_t)(work / (double)(sweep * (count - w->n_taken + 16)));
+  const double gap = typical_gap(w);
+  const double loose = 0.3 * (double)count / simd->dot(w->sizes, w->sizes, count);
+  annealing_state s = annealing_create(rt, w, gap * effort->stiffness);
+  const size_t sweep = s.n_taken + ADD_EVERY;
+  const size_t sweeps = 8 + (size_t)(effort->work / (double)(sweep * (count - s.n_taken + 16)));
   const size_t cycle = ceil_div(sweeps, ceil_div(sweeps, CYCLE_SWEEPS));
   for (size_t done = 0; done < sweeps; done++) {
     const double phase = 1 - fraction((sweeps - 1 - done) % cycle, cycle);
-    move_costs b = {.temperature = gap * temperature_at(cooling, fraction(done + 1, sweeps))};
-    b.strata_weight = gap * 0.3 / squared_size * pow(10 * squared_size / 0.3, phase);
-    b.size_weight = b.strata_weight * (0.5 + 4 * pow(phase, 8));
+    s.temperature = gap * temperature_at(effort->cooling, fraction(done + 1, sweeps));
+    s.bound_weight = gap * loose * pow(10 / loose, phase);
+    s.size_weight = s.bound_weight * (0.5 + 4 * pow(phase, 8));
     for (size_t step = 0; step < sweep; step++) {
-      b.noise = noise + rng_below(stream, NOISE);
-      const bool adding = w->n_taken == 0 || step % ADD_EVERY == 0;
-      redraw(w, adding ? count : rng_below(stream, w->n_taken), &b);
+      s.noise = noise + rng_below(stream, NOISE);
+      const bool adding = s.n_taken == 0 || step % ADD_EVERY == 0;
+      redraw(w, &s, adding ? count : rng_below(stream, s.n_taken));
     }
-    runtime_poll(rt, 3 * work / (double)sweeps);
+    adapt_stiffness(w, &s, gap * effort->stiffness);
+    runtime_poll(rt, 3 * (double)(sweep * count));
   }
 }
 
-void group_search(const runtime *rt, const group_problem *p, double work, schedule cooling,
+void group_search(const runtime *rt, const group_problem *p, const group_effort *effort,
                   rng *stream, int *taken) {
   walk w = walk_create(rt, p, taken);
-  if (p->count <= 14 || (p->count < 31 && ldexp(16, (int)p->count) <= work)) {
-    try_all(rt, &w);
-  } else {
-    anneal(rt, &w, work, cooling, stream);
+  if (p->count > MOST_ENUMERATED || !try_all(rt, &w, (1U << 14U) + (size_t)(effort->work / 64))) {
+    anneal(rt, &w, effort, stream);
   }
 }

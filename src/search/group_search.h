@@ -1,5 +1,5 @@
 /* Which whole groups to take. Among the choices x, of 0 or 1 for each group, with as many rows as
- * the start has, the strata must come as near their bounds as they can. Then comes the value
+ * the start has, the totals A x must come as near their bounds as they can. Then comes the value
  *
  *   1/2 (x - share)' gram (x - share) + linear_term' (x - share).
  */
@@ -11,17 +11,31 @@
 #include "simd/simd.h"
 
 typedef struct {
-  size_t count, strata;
+  size_t bound;
+  double coefficient;
+} term;
+
+typedef struct {
+  size_t count;
   const double *gram, *linear_term, *sizes;
   const double *share; /* a fractional choice, with as many rows as the start */
-  const double *cells; /* group g has cells[s + g * strata] rows in stratum s */
-  const double *quota; /* the rows due to each stratum; rounded up or down will do */
+  /* Group g has the terms of A from first[g] to first[g + 1], each in another bound. */
+  const term *terms;
+  const size_t *first;
+  size_t bounds;
+  const double *low, *high, *totals; /* the last are those of the start */
 } group_problem;
 
-/* `taken` holds the start, and then a choice that is no worse. `work` is how many exchanges to
- * weigh; if there are no more choices than that, all are tried. Temperatures are in units of the
- * typical distance between groups. */
-void group_search(const runtime *rt, const group_problem *p, double work, schedule cooling,
+typedef struct {
+  double work;      /* exchanges to weigh; if there are few enough choices, all are tried */
+  schedule cooling; /* in units of the typical distance between groups */
+  /* The first weight of a bound, in the same units, beyond that which all have. It grows while the
+   * bound is broken and falls while it is kept. */
+  double stiffness;
+} group_effort;
+
+/* `taken` holds the start, and then a choice that is no worse. */
+void group_search(const runtime *rt, const group_problem *p, const group_effort *effort,
                   rng *stream, int *taken);
 
 #endif

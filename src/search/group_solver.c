@@ -7,8 +7,8 @@
 
 typedef struct {
   const group_plan *plan;
-  double *lacking; /* each stratum's quota less its rows so far */
-  size_t *local;   /* each stratum's place among those of the block, from 1, or else 0 */
+  double *totals; /* of all blocks so far, and of the start in the others */
+  double *sums;   /* scratch, kept at 0 */
 } workspace;
 
 static void *create(const runtime *rt, const void *settings, const subset_problem *p,
@@ -16,10 +16,9 @@ static void *create(const runtime *rt, const void *settings, const subset_proble
   (void)p, (void)most, (void)stream;
   const group_plan *const plan = settings;
   workspace *const w = ALLOCATE(rt, workspace, 1);
-  *w = (workspace){plan, ALLOCATE(rt, double, plan->strata), ZEROS(rt, size_t, plan->strata)};
-  for (size_t s = 0; s < plan->strata; s++) {
-    w->lacking[s] = plan->quota[s] - plan->counts[s];
-  }
+  *w = (workspace){plan, ZEROS(rt, double, plan->limits.count),
+                   ZEROS(rt, double, plan->limits.count)};
+  add_scaled(w->totals, 1, plan->totals, plan->limits.count);
   return w;
 }
 
@@ -65,25 +64,29 @@ static void set_objective(const runtime *rt, const group_plan *plan, const block
   p->linear_term = linear;
 }
 
-/* Only the strata that occur in the block. Each is due what it has here and lacks in all. */
-static void set_strata(const runtime *rt, workspace *w, const grouping *groups, group_problem *p) {
-  const size_t rows = groups->first[groups->count];
-  double *const quota = ALLOCATE(rt, double, min_size(rows, w->plan->strata));
-  for (size_t i = 0; i < rows; i++) {
-    const int stratum = w->plan->stratum[groups->rows[i]];
-    if (w->local[stratum] == 0) {
-      quota[p->strata++] = w->lacking[stratum];
-      w->local[stratum] = p->strata;
+/* A group's terms are the sums of those of its rows. */
+static void set_terms(const runtime *rt, const workspace *w, const grouping *groups,
+                      group_problem *p) {
+  const limit_set *const a = &w->plan->limits;
+  term *const terms = ALLOCATE(rt, term, groups->first[groups->count] * a->terms);
+  size_t *const first = ZEROS(rt, size_t, groups->count + 2);
+  size_t count = 0;
+  for (size_t g = 0; g < groups->count; g++) {
+    for (size_t i = groups->first[g]; i < groups->first[g + 1]; i++) {
+      add_terms(a, groups->rows[i], 1, w->sums);
     }
+    for (size_t i = groups->first[g] * a->terms; i < groups->first[g + 1] * a->terms; i++) {
+      const size_t bound =
+          (size_t)a->bound[(size_t)groups->rows[i / a->terms] * a->terms + i % a->terms];
+      if (w->sums[bound] != 0) {
+        terms[count++] = (term){bound, w->sums[bound]};
+        w->sums[bound] = 0;
+      }
+    }
+    first[g + 1] = first[g + 2] = count;
   }
-  double *const cells = ZEROS(rt, double, p->strata * groups->count);
-  for (size_t i = 0; i < rows; i++) {
-    const size_t local = w->local[w->plan->stratum[groups->rows[i]]] - 1;
-    cells[local + groups->owner[i] * p->strata]++;
-    quota[local] += w->plan->taken[groups->rows[i]];
-  }
-  p->cells = cells;
-  p->quota = quota;
+  p->terms = terms;
+  p->first = first;
 }
 
 static bool solve(const runtime *rt, void *state, const block *b, rng *stream, solution out) {
@@ -99,16 +102,21 @@ static bool solve(const runtime *rt, void *state, const block *b, rng *stream, s
     share[g] = b->mass * b->target.weights[groups.first[g]];
     taken[g] = plan->taken[groups.rows[groups.first[g]]];
   }
-  group_problem p = {.count = groups.count, .sizes = sizes, .share = share};
+  group_problem p = {.count = groups.count,
+                     .sizes = sizes,
+                     .share = share,
+                     .bounds = plan->limits.count,
+                     .low = plan->limits.low,
+                     .high = plan->limits.high,
+                     .totals = w->totals};
   set_objective(rt, plan, b, &groups, &p);
-  set_strata(rt, w, &groups, &p);
+  set_terms(rt, w, &groups, &p);
   const double work = fmin(plan->base_work + plan->row_work * (double)b->target.count,
                            plan->pair_work * (double)(p.count * p.count));
-  group_search(rt, &p, work, plan->cooling, stream, taken);
+  group_search(rt, &p, &(group_effort){work, plan->cooling, plan->stiffness}, stream, taken);
   for (size_t i = 0; i < b->target.count; i++) {
     const int row = groups.rows[i];
-    w->lacking[plan->stratum[row]] -= taken[groups.owner[i]] - plan->taken[row];
-    w->local[plan->stratum[row]] = 0;
+    add_terms(&plan->limits, row, taken[groups.owner[i]] - plan->taken[row], w->totals);
     if (taken[groups.owner[i]]) {
       *out.rows++ = row;
     }

@@ -14,6 +14,7 @@ typedef struct {
   subset current;
   sweep_workspace sweep;
   path_workspace path;
+  prices limits;
   int *best, *kept; /* slots: the best within a stage, and after the last stage */
   panel members;
   double *weights, *products, *scratch;
@@ -46,6 +47,9 @@ static void *create(const runtime *rt, const void *settings, const subset_proble
     w->noise = noise_create(rt, &stream);
     w->current = subset_create(rt, p->k, most);
     w->sweep = sweep_create(rt, p->k, most, &pool);
+  }
+  if (plan->limits) {
+    w->limits = prices_create(rt, plan->limits);
   }
   return w;
 }
@@ -87,7 +91,14 @@ static void run_stage(const runtime *rt, workspace *w, const stage_plan *stage, 
     anneal.cooling = (schedule){temperature_at(cooling, fraction(done, stage->sweeps)),
                                 temperature_at(cooling, fraction(done + 2, stage->sweeps))};
     run_sweep(rt, s, &w->problem.layout, &sweep, &w->sweep, stream);
-    if (s->value < best) {
+    if (w->plan->limits) {
+      /* Values under different prices do not compare, so the last subset stands. */
+      memcpy(w->best, s->members, s->size * sizeof(int));
+      if (prices_update(&w->limits, s, w->sweep.working.spacing) <
+          stage->near * sqrt((double)s->size)) {
+        return;
+      }
+    } else if (s->value < best) {
       best = s->value;
       memcpy(w->best, s->members, s->size * sizeof(int));
     } else if (stage->cooling.hot == 0) {
@@ -109,6 +120,9 @@ static bool solve(const runtime *rt, void *state, const block *b, rng *stream, s
     subset_load(&w->current, &w->problem, w->start.cost, w->best);
     memcpy(w->kept, w->current.members, bytes);
   }
+  if (w->plan->limits) {
+    prices_start(&w->limits, &w->current);
+  }
   out.seconds[0] += runtime_seconds() - started;
   for (size_t stage = 1; stage <= w->plan->count; stage++) {
     int *const rows = out.rows + stage * out.stride;
@@ -116,7 +130,7 @@ static bool solve(const runtime *rt, void *state, const block *b, rng *stream, s
     run_stage(rt, w, w->plan->stages + stage - 1, stream);
     /* Single precision can mislead a stage, so its result is kept only if it is truly lower. */
     const double reached = exact_value(rt, w, rows);
-    if (reached < value) {
+    if (reached < value || w->plan->limits) {
       value = reached;
       memcpy(w->kept, w->best, bytes);
     } else {

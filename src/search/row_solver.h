@@ -4,6 +4,7 @@
 
 #include "problem/block.h"
 #include "search/path_stage.h"
+#include "search/prices.h"
 #include "search/schedule.h"
 
 /* A stage after greedy. The plan leaves out one that cannot keep the constraints. */
@@ -15,11 +16,13 @@ typedef struct {
   size_t passes;           /* over each working set */
   schedule cooling;        /* in units of the members' spacing */
   double hot_spread;       /* the least first temperature, in units of their spread */
+  double near;             /* it ends once totals are within near * sqrt(picks) of their limits */
 } stage_plan;
 
 typedef struct {
   const stage_plan *stages;
   size_t count;
+  const price_plan *limits; /* or NULL */
 } search_plan;
 
 block_solver row_solver(const search_plan *plan);

@@ -1,0 +1,60 @@
+# What a result says of a target that is not its own table.
+
+# The search saw a sample of the distribution. The MMD to the distribution itself replaces that of
+# the last stage, and the squares of the others move with it.
+rescore_distribution <- function(found, input, goal, kernel, scale) {
+  chosen <- list(columns = input$columns, weights = found$weights)
+  chosen$x <- take_rows(input$x, found$indices)
+  attr(chosen$x, "mmdquant_importance") <- attr(input$x, "mmdquant_importance")
+  value <- target_mmd(chosen, goal$distribution, kernel, NULL, scale, FALSE, NULL)
+  exact <- as.vector(value)
+  single_draw <- found$equivalent_n * found$mmd^2
+  found$stages$mmd <- sqrt(pmax(found$stages$mmd^2 - found$mmd^2 + exact^2, 0))
+  found$equivalent_n <- if (is.finite(single_draw) && exact > 0) single_draw / exact^2 else Inf
+  replace(found, c("mmd", "mmd_se"), list(exact, attr(value, "se") %||% 0))
+}
+
+# The columns in which the eligible rows cannot stand for the target: a part of it that is due a row
+# lies beyond all of them, or, unless rules `forced` the choice, the chosen rows are further off
+# than 99 in 100 random samples of the target would be.
+uncovered_columns <- function(input, goal, eligible, chosen, forced) {
+  recipe <- view_recipe(goal$input$x, goal$bound, goal$input$weights)
+  used <- sort(unique(recipe$column))
+  if (length(used) == 0L) {
+    return(NULL)
+  }
+  rows <- spread_rows(count_rows(goal$input$x), 5000L, goal$input$weights)
+  targets <- plain_columns(goal$input$x, recipe, used, rows)
+  offered <- plain_columns(input$x, recipe, used, eligible)
+  at <- match(chosen, eligible)
+  n <- length(chosen)
+  uncovered <- unlist(Map(function(target, offered) {
+    gaps <- coverage_gaps(target, offered, offered[at])
+    gaps[["beyond"]] * n >= 1 || (!forced && gaps[["off"]] > 1.63 / sqrt(n))
+  }, targets, offered))
+  names <- names(targets)[uncovered]
+  if (length(names) > 0L) {
+    inform(c(
+      "The candidates cannot cover the target in column{?s} {.var {names}}.",
+      i = "{.fn mmd_balance} shows the gaps. Add candidates there, or lower {.arg n}."
+    ))
+    names
+  }
+}
+
+# The target's share `beyond` the offered values, less what chance explains, and the largest gap
+# between its shares and those of the chosen values.
+coverage_gaps <- function(target, offered, chosen) {
+  if (is.factor(target) || is.logical(target)) {
+    levels <- unique(as.character(target))
+    share <- function(x) tabulate(match(as.character(x), levels), length(levels)) / length(x)
+    due <- share(target)
+    return(c(beyond = sum(due[share(offered) == 0]), off = max(abs(due - share(chosen)))))
+  }
+  # A missing value counts as one below all others.
+  known <- function(values) replace(as.double(values), is.na(values), -Inf)
+  ends <- range(known(offered))
+  beyond <- mean(known(target) < ends[1] | known(target) > ends[2])
+  chance <- max(0.01, 8 / length(offered))
+  c(beyond = beyond - chance, off = distribution_gap(known(chosen), known(target)))
+}

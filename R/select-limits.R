@@ -1,0 +1,200 @@
+# Limits as constraints for the engine. A fractional subset that keeps them guides the presample and
+# the blocks, prices bring the search near them, and exchanges within a pool then meet them exactly.
+
+# The `terms` at this n, each row's `share` of the fractional subset, which sum to 1, the `units` to
+# exchange, and the names of the other `rules`.
+limit_constraints <- function(selection, n) {
+  units <- selection$units
+  free <- group_rows(units$layout, units$layout$free)
+  limits <- list(
+    terms = lapply(selection$rules$limits, standard_term, free, n), units = units,
+    rules = setdiff(given_rules(selection$rules), c("strata", "limits"))
+  )
+  demand <- selection$demand %||% rep(1, selection$bound$rows)
+  share <- relax_limits(limits, n, demand, rounds = 40, tolerance = 0.3 + sqrt(n) / 10)
+  if (is.null(share)) {
+    abort_limits(limits, n, function(fewer) is.null(relax_limits(fewer, n, demand)))
+  }
+  c(limits, list(share = share / n))
+}
+
+# Whole groups meet the strata only as well as they can, so those are then no bound.
+binding_terms <- function(limits, n) {
+  units <- if ("groups" %in% limits$rules) without_strata(limits$units) else limits$units
+  size <- strata_term(n, without_strata(units))
+  c(if (!is.null(units$stratum)) list(strata_term(n, units)), limits$terms, list(size))
+}
+
+without_strata <- function(units) {
+  units$layout$stratum[] <- 1L
+  replace(units, c("stratum", "strata"), list(NULL, list(share = 1)))
+}
+
+# Each row's share of a fractional subset, or NULL if there is provably none.
+relax_limits <- function(limits, n, demand, rounds = 200, tolerance = 1e-6) {
+  layout <- limits$units$layout
+  free <- group_rows(layout, layout$free)
+  fixed <- group_rows(layout, layout$fixed)
+  size <- n - length(fixed)
+  share <- replace(numeric(length(demand)), fixed, 1)
+  if (size == 0) {
+    return(if (keeps_terms(limits$terms, fixed)) share)
+  }
+  start <- demand[free] + 1e-200
+  terms <- free_terms(binding_terms(limits, n), free, fixed)
+  found <- calibrate(terms, size * start / sum(start), size, rounds, tolerance)
+  if (!is.null(found)) replace(share, free, (found + 1e-200) * size / sum(found + 1e-200))
+}
+
+keeps_terms <- function(terms, rows) all(unlist(lapply(terms, term_excess, rows)) == 0)
+
+# As `price_plan` in src/search/prices.h.
+price_plan <- function(problem, share) {
+  constraints <- problem$constraints
+  size <- sum(constraints$n_pick)
+  share <- (share + 1e-200) * ((constraints$stratum %||% 1L) > 0L)
+  share[constraints$fixed] <- 0
+  rows <- which(share > 0)
+  slack <- lapply(constraints$limits$terms, function(term) {
+    due <- term_totals(term, constraints$fixed) +
+      term_totals(term, rows, share[rows] * size / sum(share))
+    replace(term, c("low", "high"), list((term$low - due) / size, (term$high - due) / size))
+  })
+  c(flatten_terms(slack), list(share = share))
+}
+
+# Adds a `last` stage to what search_problem() `found`, or fails.
+meet_limits <- function(problem, plan, found, seed) {
+  started <- seconds_now()
+  limits <- problem$constraints$limits
+  start <- c(found$fixed, found$rows[, ncol(found$rows)])
+  repair <- function(limits) repair_subset(problem, limits, start, plan$effort, seed)
+  rows <- repair(limits)
+  if (is.null(rows) && "groups" %in% limits$rules && !is.null(limits$units$stratum)) {
+    limits$units <- without_strata(limits$units)
+    rows <- repair(limits)
+  }
+  if (is.null(rows)) {
+    relaxed <- function(fewer) is.null(relax_limits(fewer, problem$n, limits$share))
+    searched <- if (is_enumerated(limits, problem$n)) function(fewer) is.null(repair(fewer))
+    abort_limits(limits, problem$n, if (relaxed(limits)) relaxed else searched)
+  }
+  seconds <- seconds_now() - started
+  list(
+    fixed = found$fixed, rows = cbind(found$rows, setdiff(rows, found$fixed)), last = "limits",
+    seconds = c(found$seconds * found$elapsed / max(sum(found$seconds), 1e-9), seconds),
+    elapsed = found$elapsed + seconds
+  )
+}
+
+# Whether the search tries every choice, even at its least work: see src/search/group_search.c.
+is_enumerated <- function(limits, n) {
+  layout <- limits$units$layout
+  free <- sum(layout$free)
+  size <- n - sum(layout$sizes[layout$fixed])
+  steps <- if ("groups" %in% limits$rules) 2^free else choose(free + 1, size)
+  free <= 40 && steps <= tuning$limits$work * 16 / 64
+}
+
+# Rows that keep the limits, or NULL. Each round searches a pool of units. Rounds that gain nothing
+# get more work, and the third of them is the last.
+repair_subset <- function(problem, limits, rows, effort, seed) {
+  sizes <- tuning$limits
+  terms <- binding_terms(limits, problem$n)
+  whole <- sum(limits$units$layout$free) <= sizes$members + sizes$others
+  least <- Inf
+  stalls <- 0
+  for (round in 1:200) {
+    excess <- lapply(terms, term_excess, rows)
+    total <- sum(unlist(excess)^2)
+    # A search of all rows may also improve on a subset that keeps the limits already.
+    if (total == 0 && (round > 1L || !whole || "groups" %in% limits$rules)) {
+      return(rows)
+    }
+    stalls <- stalls + (total > 0.99 * least)
+    if (stalls == 3) break
+    least <- min(least, total)
+    work <- sizes$work * if (stalls > 0) 4^(1 + stalls) else min(effort + 0.2, 30)
+    units <- pool_units(limits, rows, if (!whole) term_pressure(terms, excess))
+    hot <- stalls > 0 || whole
+    rows <- search_pool(problem, units, limits$terms, work, hot, bitwXor(seed, round))
+  }
+  NULL
+}
+
+# How much each row adds to the totals that are too high, less those that are too low.
+term_pressure <- function(terms, excess) {
+  Reduce(`+`, Map(function(term, off) sign(off)[term$code] * term$value, terms, excess))
+}
+
+# The units, with only a pool of them free. Half of the pool is those whose exchange helps most, and
+# the others are drawn by their share.
+pool_units <- function(limits, rows, pressure) {
+  units <- limits$units
+  layout <- units$layout
+  units$taken <- tabulate(units$group[rows], length(layout$sizes)) > 0L
+  if (is.null(pressure)) {
+    return(units)
+  }
+  per_unit <- function(values) {
+    if ("groups" %in% limits$rules) c(rowsum(values, units$group)) / layout$sizes else values
+  }
+  pressure <- per_unit(pressure)
+  draw <- function(among, helps, chance, count) {
+    among <- among[order(stats::rexp(length(among)) / chance[among], method = "radix")]
+    best <- utils::head(order(-helps[among], method = "radix"), count / 2)
+    utils::head(c(among[best], among[-best]), count)
+  }
+  pool <- c(
+    draw(which(layout$free & units$taken), pressure, 0 * pressure + 1, tuning$limits$members),
+    draw(which(layout$free & !units$taken), -pressure, per_unit(limits$share), tuning$limits$others)
+  )
+  units$layout$free <- tabulate(pool, length(layout$sizes)) > 0L
+  units$layout$fixed <- units$taken & !units$layout$free
+  units
+}
+
+search_pool <- function(problem, units, terms, work, hot, seed) {
+  at <- group_rows(units$layout, units$layout$free)
+  plan <- plan_groups(length(at) <= tuning$groups$exact_rows, length(at), 1, 1)
+  plan$groups[c("whole", "base_work", "row_work")] <- list(Inf, work, 0)
+  plan$groups$pair_work <- if (length(units$taken) <= 40L) work else 400
+  if (!hot) {
+    plan$groups[c("hot", "cold")] <- tuning$limits[c("hot", "cold")]
+  }
+  if (plan$direct && is.null(problem$target$embedding)) {
+    embedding <- mean_embedding(problem$bound, NULL, problem$target$weights, at)
+    problem$target$embedding <- replace(numeric(problem$bound$rows), at, embedding)
+  }
+  problem$constraints <- new_constraints(problem$n, groups = units, limits = list(terms = terms))
+  found <- search_groups(problem, plan, seed)
+  c(found$fixed, found$rows)
+}
+
+# `is_impossible(limits)` proves that some limits cannot be met, and is NULL if nothing does. Those
+# that the proof can do without are not named.
+abort_limits <- function(limits, n, is_impossible) {
+  if (is.null(is_impossible)) {
+    abort(c(
+      "Found no subset of {n} row{?s} that meets the {.arg limits} on {.val {term_names(limits)}}.",
+      x = "They were not proved impossible, but they leave little room.",
+      i = "Loosen one of them: an exact total is the hardest to meet."
+    ), "rules")
+  }
+  if (!is.null(limits$units$stratum)) {
+    fewer <- replace(limits, "units", list(without_strata(limits$units)))
+    limits <- if (is_impossible(fewer)) fewer else limits
+  }
+  for (t in rev(seq_along(limits$terms))) {
+    fewer <- replace(limits, "terms", list(limits$terms[-t]))
+    limits <- if (length(fewer$terms) > 0L && is_impossible(fewer)) fewer else limits
+  }
+  abort_clash(
+    c("n", "limits", limits$rules, if (!is.null(limits$units$stratum)) "strata"),
+    "No subset of {n} row{?s} can meet the {cli::qty(length(limits$terms))}limit{?s} on
+     {.val {term_names(limits)}}.",
+    "Loosen {cli::qty(length(limits$terms))}{?it/one of them}, or change {.arg n}."
+  )
+}
+
+term_names <- function(limits) quoted(vapply(limits$terms, `[[`, "", "name"))

@@ -1,0 +1,92 @@
+# Other targets, ineligible regions and limits, each beside a plain call in the same run.
+#   Rscript matching.R [PATTERN]
+# PATTERN picks among the tables, and then nothing is saved.
+source("common.R")
+wanted <- commandArgs(trailingOnly = TRUE)
+
+report <- function(name, table) {
+  if (length(wanted) == 0L) save_table(table, name) else if (grepl(wanted, name)) print(table)
+}
+
+pick <- function(...) timed(suppressMessages(mmd_quantize(..., scale = FALSE))$indices)
+
+# A function from row numbers to their exact E, which computes the target's own term only once.
+energy_to <- function(x, target) {
+  inside <- asNamespace("mmdquant")
+  bound <- inside$bind_pair(x, target, kernel_energy(), NULL, FALSE)
+  norm2 <- mean(inside$mean_embedding(bound, bound$target_rows))
+  function(rows) {
+    embedding <- inside$mean_embedding(bound, bound$target_rows, NULL, rows)
+    bound$unit * inside$exact_squared(bound, list(rows = rows), embedding, norm2)
+  }
+}
+
+# The target is 50,000 shifted rows, or all rows where only those of one half are eligible.
+uncovered <- function(case, columns, n) {
+  x <- normal_table(1e5, columns)
+  half <- case == "half ineligible"
+  target <- if (half) x else normal_table(5e4, columns, seed = 5)
+  target[, 1] <- target[, 1] + switch(case, "shift of 0.5" = 0.5, "shift of 2" = 2, 0)
+  rule <- if (half) list(eligible = x[, 1] > 0) else list(target = target)
+  energy <- energy_to(x, target)
+  set.seed(1)
+  plain <- pick(if (half) x else rbind(x, target), n)
+  own <- do.call(pick, c(list(x, n), rule))
+  greedy <- energy(do.call(pick, c(list(x, n, method = "greedy"), rule))$value)
+  c(
+    E = energy(own$value), over_greedy = energy(own$value) / greedy, seconds = own$seconds,
+    over_plain_seconds = own$seconds / plain$seconds
+  )
+}
+
+report("targets", for_each_case(expand.grid(
+  n = c(200, 1000), columns = c(2, 10), case = c("shift of 0.5", "shift of 2", "half ineligible"),
+  stringsAsFactors = FALSE
+)[3:1], uncovered))
+
+limited <- function(case, n, limit) {
+  x <- case_table(case)
+  set.seed(1)
+  cost <- stats::runif(nrow(x))
+  labels <- list(cut(x[, 1], c(-Inf, -0.5, 0.5, Inf)), sample(letters[1:5], nrow(x), TRUE))
+  limits <- if (limit == "budget") {
+    mmd_limit(cost, max = 0.7 * n * mean(cost))
+  } else {
+    lapply(labels, function(label) {
+      counts <- diff(round(cumsum(c(0, table(label))) * n / nrow(x)))
+      mmd_limit(label, counts, counts)
+    })
+  }
+  energy <- energy_against(x)
+  found <- median_of_seeds(function() {
+    free <- pick(x, n)
+    own <- pick(x, n, limits = limits)
+    c(energy(own$value) / energy(free$value), own$seconds / free$seconds)
+  })
+  c(over_free_E = found[1], over_free_seconds = found[2])
+}
+
+report("limits", for_each_case(
+  merge(subset_cases[c(2:6, 9:10), ], data.frame(limit = c("quotas", "budget"))), limited
+))
+
+# Controls of the lalonde data that match the treated.
+report("lalonde", local({
+  data <- MatchIt::lalonde
+  columns <- c("age", "educ", "race", "married", "nodegree", "re74", "re75")
+  treated <- data[data$treat == 1, columns]
+  controls <- data[data$treat == 0, columns]
+  nearest <- MatchIt::matchit(stats::reformulate(columns, "treat"), data)$weights[data$treat == 0]
+  chosen <- lapply(c(30, 60, 90, 120, 185), function(n) {
+    set.seed(1)
+    suppressMessages(mmd_quantize(controls, n, target = treated))$points
+  })
+  chosen <- c(chosen, list(controls[nearest > 0, ]))
+  do.call(rbind, Map(function(method, rows) {
+    data.frame(
+      method,
+      n = nrow(rows), E = mmd(rows, treated, squared = TRUE),
+      largest_smd = max(abs(mmd_balance(rows, treated)$smd))
+    )
+  }, rep(c("mmd_quantize()", "MatchIt, nearest"), c(5, 1)), chosen))
+}))
