@@ -7,6 +7,7 @@ reference:
       - mmd_quantize
       - mmd_quantize_shards
       - mmd_quantization
+      - predict.mmd_quantization
       - mmdquant-tables
       - mmd_control
   - title: Split data and thin draws
@@ -36,7 +37,7 @@ reference:
 articles:
   - title: Tasks
     navbar: ~
-    contents: [mmdquant, splitting, thinning, designs, large-data]
+    contents: [mmdquant, splitting, thinning, weights, designs, large-data]
   - title: Background
     navbar: Background
     contents: [method, benchmarks]

@@ -191,7 +191,7 @@ static void check_engine(const char *name, const kernel *k, const double *embedd
   int rows[4][PICKS];
   double seconds[4] = {0};
   solve_blocks(&rt, &problem, &list, &(driver_plan){.chains = 1}, &solver, (rng){3},
-               (solution){(int *)rows, PICKS, seconds});
+               (solution){(int *)rows, PICKS, seconds, NULL});
   const double ratio =
       plain_squared_mmd(k, embedding, rows[3]) / plain_squared_mmd(k, embedding, rows[0]);
   expect_small(name, "the engine against greedy", ratio, 1);

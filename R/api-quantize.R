@@ -45,6 +45,19 @@
 #' the distances, leave it out of `cols`. Texts that differ only by case or
 #' surrounding space are merged, with a message; a factor's levels are not.
 #'
+#' @section Unequal weights:
+#' With `equal_weights = FALSE`, two more stages follow. `weights` gives the chosen rows their best
+#' weights, as [mmd_weights()] does. `reweigh` then exchanges rows, and judges each exchange with
+#' the best weights for it. So the result is never worse than choosing and then weighting. Weights
+#' gain only a few percent with the energy kernel, and much with a smooth kernel at a larger `n`:
+#' see `vignette("weights")`.
+#'
+#' The rules are about rows, not weights: a stratum gets its share of the rows. With `groups`,
+#' `limits` or `method = "greedy"`, rows are chosen as for equal weights and then weighted. A row
+#' that adds nothing, such as a fixed one, gets a weight near `1e-12 / n`. Where the weights of all
+#' rows together would take more than some seconds (from about 10,000 of a million rows), there is
+#' no `weights` stage, and each block of the table is weighted alone.
+#'
 #' @section Tolerance:
 #' With `tolerance`, the search is repeated for a dozen or so sizes, and the smallest subset within
 #' it is returned. The MMD does not fall steadily with `n`, so a slightly smaller one may exist.
@@ -87,11 +100,12 @@
 #'   `NULL` for equal weights.
 #' @param limits An [mmd_limit()] or a list of them: bounds on totals and counts over the chosen
 #' rows.
+#' @param equal_weights `TRUE` or `FALSE`: must each row count the same? See Unequal weights.
 #' @return A list of class `mmd_quantization`, with these fields:
 #' * `indices`: `n` distinct row numbers of `x`, increasing; for `"greedy"`, in the order chosen,
 #'   after any fixed rows. With `groups` they are increasing, and their number may differ from `n`.
 #' * `points`: those rows, in the class and units of `x`.
-#' * `weights`: `1 / n` for each.
+#' * `weights`: `1 / n` for each, or with `equal_weights = FALSE` positive numbers that sum to 1.
 #' * `mmd`, `mmd_se`: the MMD to the whole table, and its standard error, which is 0 unless the
 #'   table is so large that the MMD is estimated.
 #' * `equivalent_n`: how many independent draws from the table would match it as well, on average.
@@ -124,7 +138,8 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
                          method = c("prox", "stochastic", "greedy"), weights = NULL, scale = TRUE,
                          effort = 1, control = mmd_control(), fixed = NULL, eligible = NULL,
                          strata = NULL, groups = NULL, tolerance = NULL, cols = NULL,
-                         importance = NULL, target = NULL, target_weights = NULL, limits = NULL) {
+                         importance = NULL, target = NULL, target_weights = NULL, limits = NULL,
+                         equal_weights = TRUE) {
   check_given(c(x = missing(x)))
   check_no_dots(...)
   n <- if (!missing(n)) n
@@ -133,6 +148,7 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
   method <- check_choice(method, "method", c("prox", "stochastic", "greedy"))
   scale <- check_scale(scale)
   effort <- check_effort(effort)
+  weighted <- !check_flag(equal_weights, "equal_weights")
   control <- check_control(control)
   local_context(control, "Picking rows")
   if (!is.null(target) && !is.null(weights)) {
@@ -150,6 +166,7 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
     rules <- extend_rules(rules, goal, strata, take_rows(x, input$kept), target)
   }
   selection <- new_selection(goal$bound, goal$weights, rules, method, effort, control)
+  selection$weighted <- weighted
   found <- if (is.null(tolerance)) pick_rows(selection, n) else pick_within(selection, tolerance)
   inform_strata(found$indices, selection$strata, rules$strata)
   if (!is.null(goal$distribution)) {

@@ -41,8 +41,13 @@
 #'   Without `score`, the string `"unit"` gives each draw length 1.
 #' @param importance A named numeric vector, such as `c(tau = 5)`, that multiplies these variables
 #'   after whitening. The others get 1, and 0 leaves one out. It cannot weight them with `score`.
-#' @return An object of the class of `draws`, with `n` equally weighted draws in one chain, in their
-#'   original order and without `.log_weight`. Its attribute `indices` has their row numbers, with
+#' @param equal_weights `TRUE` or `FALSE`. If not, draws and weights are optimised together, as in
+#'   [mmd_quantize()], and any estimate must use the weights. `posterior::summarise_draws()` does
+#'   not.
+#' @return An object of the class of `draws`, with `n` draws in one chain, in their original order
+#'   and without the old `.log_weight`. With `equal_weights = FALSE`, posterior's formats hold the
+#'   new weights as `posterior::weight_draws()` does, so that [weights()] gives them. Every format
+#'   has them as the attribute `weights`. The attribute `indices` has the draws' row numbers, with
 #'   the chains one after another. For posterior's and coda's formats, the attributes `chain` and
 #'   `iteration` say where each came from. coda's objects get the last class `mmd_thinned`, which
 #'   keeps these attributes out of their print.
@@ -60,11 +65,13 @@
 #' attr(thinned, "indices")
 #' @export
 mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, kernel = NULL,
-                     scale = TRUE, effort = 1, control = mmd_control(), importance = NULL) {
+                     scale = TRUE, effort = 1, control = mmd_control(), importance = NULL,
+                     equal_weights = TRUE) {
   check_given(c(draws = missing(draws), n = missing(n)))
   check_no_dots(...)
   kernel <- check_thinning_kernel(kernel, !is.null(score))
   scale <- check_scale(scale)
+  equal_weights <- check_flag(equal_weights, "equal_weights")
   effort <- check_effort(effort)
   control <- check_control(control)
   local_context(control, "Thinning")
@@ -91,14 +98,18 @@ mmd_thin <- function(draws, n, ..., score = NULL, cols = NULL, weights = NULL, k
     stein_problem(values, scores, n, weights, kernel, scale, control)
   }
   found <- run_engine(problem, "prox", effort, control, scored = FALSE)
-  rows <- input$kept[sort(problem$rows[found$indices])]
+  if (!equal_weights) {
+    found <- weigh_rows(problem$bound, problem$target, found, NULL, effort)
+  }
+  order <- order(problem$rows[found$indices])
+  rows <- input$kept[problem$rows[found$indices[order]]]
   if (anyDuplicated(rows)) {
     inform(c(
       "Only {length(unique(rows))} of the {n} draws differ, as a few have much of the weight.",
       i = "Such uneven weights make any estimate unreliable."
     ))
   }
-  take_draws(draws, source, rows)
+  take_draws(draws, source, rows, found$weights[order])
 }
 
 check_thinning_kernel <- function(kernel, stein) {

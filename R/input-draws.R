@@ -85,8 +85,8 @@ draw_weights <- function(table, input, given) {
   check_weights(exp(logs - max(logs)), "weights", length(logs))
 }
 
-# The draws in `rows`, as one chain without weights.
-take_draws <- function(draws, source, rows) {
+# The draws in `rows`, as one chain with new `weights` or none.
+take_draws <- function(draws, source, rows, weights = NULL) {
   kept <- !colnames(source$table) %in% ".log_weight"
   table <- take_rows(if (is_matrix_class(draws)) draws else source$table, rows)
   if (!all(kept)) {
@@ -111,6 +111,10 @@ take_draws <- function(draws, source, rows) {
   } else {
     draws[rows]
   }
+  if (!is.null(weights) && length(format) > 0L) {
+    thinned <- posterior::weight_draws(thinned, weights)
+  }
+  attr(thinned, "weights") <- weights
   attr(thinned, "indices") <- rows
   attr(thinned, "chain") <- source$chain[rows]
   attr(thinned, "iteration") <- source$iteration[rows]
@@ -121,7 +125,10 @@ take_draws <- function(draws, source, rows) {
 # coda would print the attributes that say where the draws came from.
 #' @export
 print.mmd_thinned <- function(x, ...) {
-  shown <- structure(x, indices = NULL, chain = NULL, iteration = NULL, mcpar = NULL, class = NULL)
+  shown <- structure(
+    x,
+    indices = NULL, chain = NULL, iteration = NULL, weights = NULL, mcpar = NULL, class = NULL
+  )
   print(shown, ...)
   invisible(x)
 }

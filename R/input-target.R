@@ -33,7 +33,9 @@ bind_distribution <- function(input, kernel, scale, target, target_weights, n) {
   size <- power_of_two(if (kernel$name == "function") 1024 else clamp(64 * n, 2^13, 2^20))
   sample <- draw_target(distribution, size, least = 1024)
   runs <- target_runs(input$x, distribution, "x")
-  bound <- in_range(bind_target(distribution, kernel, runs, sample, scale, "x")$bound)
+  setup <- bind_target(distribution, kernel, runs, sample, scale, "x")
+  bound <- in_range(setup$bound)
+  bound$frame <- list(target = distribution, axes = if (is.null(bound$recipe)) setup$axes)
   list(bound = bound, input = list(x = sample), distribution = target, runs = runs)
 }
 

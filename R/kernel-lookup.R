@@ -105,16 +105,16 @@ bind_function <- function(x, kernel, weights, scale, target_rows = seq_len(NROW(
       x = "It is {describe(x)}."
     ))
   }
-  objects <- if (is_unit(scale)) {
-    unit_objects(x)
+  scaled <- if (is_unit(scale)) {
+    list(x = unit_objects(x), scaling = "unit")
   } else if (scale) {
     standardise_objects(x, weights, target_rows)
-  } else {
-    x
   }
+  objects <- scaled$x %||% x
   block <- function(a, b) function_block(kernel$f, take_rows(objects, a), take_rows(objects, b))
   sample <- spread_rows(rows, if (rows > stored_function_rows) 200L else rows)
   bound <- bind_gram(block(sample, sample), kernel, "The result of `f`")
+  bound$scaling <- scaled$scaling %||% list()
   if (length(sample) < rows) {
     bound$family <- "callback"
     bound$rows <- bound$stored_rows <- rows
@@ -162,18 +162,37 @@ function_block <- function(f, a, b) {
 }
 
 # Plain numbers are scaled where they stand, so that the user's function finds its own columns.
-standardise_objects <- function(x, weights, target_rows) {
+map_numbers <- function(x, f) {
   if (is.data.frame(x)) {
-    x[] <- lapply(x, standardise_objects, weights, target_rows)
+    x[] <- lapply(x, map_numbers, f)
   } else if (is.numeric(x) && is.matrix(x)) {
-    x[] <- apply(unclass(x), 2L, standardise_objects, weights, target_rows)
+    x[] <- apply(unclass(x), 2L, f)
   } else if (is.numeric(x) && !is.object(x)) {
-    shares <- replace(numeric(length(x)), target_rows, weights %||% 1)
-    x <- limit_far(x, shares, "x")
-    m <- vector_moments(x, shares)
-    x <- (x - m$centre) / (if (m$spread > 0) m$spread * sqrt(m$count / (m$count - 1)) else 1)
+    x <- f(x)
   }
   x
+}
+
+# Returns the objects `x`, and the `scaling`: a centre and a spread for each column of numbers.
+standardise_objects <- function(x, weights, target_rows) {
+  scaling <- list()
+  x <- map_numbers(x, function(column) {
+    shares <- replace(numeric(length(column)), target_rows, weights %||% 1)
+    column <- limit_far(column, shares, "x")
+    m <- vector_moments(column, shares)
+    spread <- if (m$spread > 0) m$spread * sqrt(m$count / (m$count - 1)) else 1
+    scaling[[length(scaling) + 1L]] <<- c(m$centre, spread)
+    (column - m$centre) / spread
+  })
+  list(x = x, scaling = scaling)
+}
+
+restandardise_objects <- function(x, scaling) {
+  map_numbers(x, function(column) {
+    own <- c(scaling, list(0:1))[[1]]
+    scaling <<- scaling[-1]
+    (column - own[1]) / own[2]
+  })
 }
 
 join_objects <- function(x, target, args) {

@@ -5,7 +5,7 @@ plot.mmd_quantization <- function(x, which = c("subset", "stages", "columns"), .
   which <- check_choice(which, "which", c("subset", "stages", "columns"))
   legend <- check_flag(legend, "legend")
   switch(which,
-    subset = draw_view(x$view, NULL, ..., cols = cols, legend = legend),
+    subset = draw_view(x$view, shown_weights(x), ..., cols = cols, legend = legend),
     stages = draw_stages(x$stages, ...),
     columns = draw_margins(x$view, shown_weights(x), ..., cols = cols, legend = legend)
   )

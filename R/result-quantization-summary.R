@@ -37,7 +37,7 @@ summary.mmd_quantization <- function(object, ...) {
   before <- c(NA, stages$mmd[-nrow(stages)])
   stages$gain <- ifelse(before > 0, 1 - stages$mmd / before, 0)
   profile <- object$profile
-  subset <- if (!is.null(profile)) subset_table(object)
+  subset <- if (!is.null(profile)) c(subset_table(object), list(weights = object$weights))
   structure(list(
     headline = headline(object), stages = stages,
     numbers = if (length(profile$numbers$at) > 0L) compare_numbers(profile$numbers, subset),
@@ -55,7 +55,8 @@ subset_table <- function(q) {
 }
 
 compare_numbers <- function(numbers, subset) {
-  own <- column_statistics(view_moments(column_view(subset, numbers$at)), numbers$step)
+  moments <- view_moments(column_view(subset, numbers$at), subset$weights)
+  own <- column_statistics(moments, numbers$step)
   list2DF(c(
     numbers[c("column", "type", names(own))], stats::setNames(own, paste0("subset_", names(own)))
   ))
@@ -67,7 +68,8 @@ compare_levels <- function(levels, subset, recipe) {
     shown <- levels$level[levels$at == j]
     known <- recipe$levels[[j]]
     code <- if (is.null(known)) level_key else function(level) level_lookup(level, known)
-    tabulate(match(code(cells), code(shown)), length(shown)) / length(cells)
+    at <- match(code(cells), code(shown))
+    vapply(seq_along(shown), function(level) sum(subset$weights[at %in% level]), 0)
   })
   list2DF(c(levels[c("column", "level", "share")], list(subset_share = unlist(own))))
 }

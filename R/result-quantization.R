@@ -12,14 +12,15 @@ new_quantization <- function(found, x, input, bound, method, target = input, fix
   as_quantization(found, points, list(
     kernel = bound$kernel, method = method, rows = input$rows, view = view,
     profile = if (!is.null(bound$values)) view_recipe(target$x, bound, target$weights)$profile,
-    recipe = bound$recipe, columns = input$columns, other_target = !identical(target, input)
+    recipe = bound$recipe, scaling = bound$scaling, frame = bound$frame,
+    columns = input$columns, other_target = !identical(target, input)
   ))
 }
 
 as_quantization <- function(found, points, fields) {
   n <- length(found$indices)
   structure(c(
-    list(indices = found$indices, points = points, weights = rep(1 / n, n)),
+    list(indices = found$indices, points = points, weights = found$weights %||% rep(1 / n, n)),
     found[c("mmd", "mmd_se", "equivalent_n", "stages")], fields, list(format_version = 1L)
   ), class = "mmd_quantization")
 }
@@ -35,9 +36,11 @@ as_quantization <- function(found, points, fields) {
 #' `summary()` adds the MMD after each stage of the search. It also sets the subset beside the table
 #' in the first 50 columns: means, standard deviations (with divisor \eqn{n}, as the subset stands
 #' for a distribution), missing values, and the shares of each category's five commonest levels.
+#' All of them use the weights.
 #'
-#' `plot()` draws the subset over its target, with at most 2,000 rows of each, and rings the fixed
-#' rows. With `which = "columns"` it draws the two distributions of each column: cumulative for
+#' `plot()` draws the subset over its target, with at most 2,000 rows of each. A mark's area shows
+#' its weight, and fixed rows are ringed.
+#' With `which = "columns"` it draws the two distributions of each column: cumulative for
 #' numbers, and the shares of the 20 commonest levels for a category. [mmd_balance()] has the
 #' figures.
 #'
@@ -103,7 +106,8 @@ headline <- function(q) {
   c(
     paste0(
       "<mmd_quantization> ", plain_number(length(q$indices)), " of ", counted(q$rows, "row"),
-      if (!is.null(q[["shards"]])) paste(" in", counted(q$shards, "shard")), ", ", format(q$kernel)
+      if (!is.null(q[["shards"]])) paste(" in", counted(q$shards, "shard")),
+      if (is_weighted(q)) ", weighted", ", ", format(q$kernel)
     ),
     paste("MMD:", if (estimated) format_estimate(q$mmd, q$mmd_se) else format(q$mmd, digits = 3)),
     if (isTRUE(q$recipe$dwarfed)) {
@@ -124,6 +128,8 @@ headline <- function(q) {
     }
   )
 }
+
+is_weighted <- function(q) any(q$weights != q$weights[1])
 
 counted <- function(count, noun) paste0(plain_number(count), " ", noun, if (count != 1) "s")
 

@@ -20,11 +20,13 @@ make_plan <- function(problem, method, effort, control) {
   c(plan, list(effort = effort))
 }
 
+effort_gain <- function(effort) 0.05 + 0.95 * effort
+
 plan_costs <- function(bound, effort) {
   depth <- clamp(((nrow(bound$values) %||% Inf) - 2) / 5, 0, 1)
   ends <- tuning$by_depth
   costs <- as.list(ends[, 1] * (ends[, 2] / ends[, 1])^depth)
-  gain <- 0.05 + 0.95 * effort
+  gain <- effort_gain(effort)
   budgets <- c("least_work", "row_work", "pick_work", "exact_work")
   costs[budgets] <- lapply(costs[budgets], `*`, gain)
   costs$candidates <- costs$candidates * gain^0.3

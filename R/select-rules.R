@@ -27,6 +27,9 @@ given_rules <- function(rules) {
 
 # n rows under the rules, as run_engine() returns them.
 pick_rows <- function(selection, n, scored = TRUE) {
+  if (isTRUE(selection$weighted)) {
+    return(weigh_picks(selection, pick_rows(replace(selection, "weighted", FALSE), n, scored)))
+  }
   bounds <- stratum_bounds(n, selection$strata)
   if (!is.null(selection$layout)) {
     return(pick_groups(selection, n, scored))

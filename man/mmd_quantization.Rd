@@ -75,9 +75,11 @@ replacement, so there can be more of them than the table has rows.
 \code{summary()} adds the MMD after each stage of the search. It also sets the subset beside the table
 in the first 50 columns: means, standard deviations (with divisor \eqn{n}, as the subset stands
 for a distribution), missing values, and the shares of each category's five commonest levels.
+All of them use the weights.
 
-\code{plot()} draws the subset over its target, with at most 2,000 rows of each, and rings the fixed
-rows. With \code{which = "columns"} it draws the two distributions of each column: cumulative for
+\code{plot()} draws the subset over its target, with at most 2,000 rows of each. A mark's area shows
+its weight, and fixed rows are ringed.
+With \code{which = "columns"} it draws the two distributions of each column: cumulative for
 numbers, and the shares of the 20 commonest levels for a category. \code{\link[=mmd_balance]{mmd_balance()}} has the
 figures.\tabular{ll}{
    Matched columns \tab Picture \cr

@@ -23,7 +23,8 @@ mmd_quantize(
   importance = NULL,
   target = NULL,
   target_weights = NULL,
-  limits = NULL
+  limits = NULL,
+  equal_weights = TRUE
 )
 }
 \arguments{
@@ -81,6 +82,8 @@ from \link{targets}, or anything else that \code{\link[=mmd]{mmd()}} takes as it
 
 \item{limits}{An \code{\link[=mmd_limit]{mmd_limit()}} or a list of them: bounds on totals and counts over the chosen
 rows.}
+
+\item{equal_weights}{\code{TRUE} or \code{FALSE}: must each row count the same? See Unequal weights.}
 }
 \value{
 A list of class \code{mmd_quantization}, with these fields:
@@ -88,7 +91,7 @@ A list of class \code{mmd_quantization}, with these fields:
 \item \code{indices}: \code{n} distinct row numbers of \code{x}, increasing; for \code{"greedy"}, in the order chosen,
 after any fixed rows. With \code{groups} they are increasing, and their number may differ from \code{n}.
 \item \code{points}: those rows, in the class and units of \code{x}.
-\item \code{weights}: \code{1 / n} for each.
+\item \code{weights}: \code{1 / n} for each, or with \code{equal_weights = FALSE} positive numbers that sum to 1.
 \item \code{mmd}, \code{mmd_se}: the MMD to the whole table, and its standard error, which is 0 unless the
 table is so large that the MMD is estimated.
 \item \code{equivalent_n}: how many independent draws from the table would match it as well, on average.
@@ -148,6 +151,21 @@ strata, then the MMD; if the strata are met only roughly, a message says so. The
 A column named in \code{strata} or \code{groups} is matched like any other. To keep an identifier out of
 the distances, leave it out of \code{cols}. Texts that differ only by case or
 surrounding space are merged, with a message; a factor's levels are not.
+}
+
+\section{Unequal weights}{
+
+With \code{equal_weights = FALSE}, two more stages follow. \code{weights} gives the chosen rows their best
+weights, as \code{\link[=mmd_weights]{mmd_weights()}} does. \code{reweigh} then exchanges rows, and judges each exchange with
+the best weights for it. So the result is never worse than choosing and then weighting. Weights
+gain only a few percent with the energy kernel, and much with a smooth kernel at a larger \code{n}:
+see \code{vignette("weights")}.
+
+The rules are about rows, not weights: a stratum gets its share of the rows. With \code{groups},
+\code{limits} or \code{method = "greedy"}, rows are chosen as for equal weights and then weighted. A row
+that adds nothing, such as a fixed one, gets a weight near \code{1e-12 / n}. Where the weights of all
+rows together would take more than some seconds (from about 10,000 of a million rows), there is
+no \code{weights} stage, and each block of the table is weighted alone.
 }
 
 \section{Tolerance}{

@@ -15,7 +15,8 @@ mmd_thin(
   scale = TRUE,
   effort = 1,
   control = mmd_control(),
-  importance = NULL
+  importance = NULL,
+  equal_weights = TRUE
 )
 }
 \arguments{
@@ -52,10 +53,16 @@ and 10 is close to the best. It counts work, never seconds, so \code{set.seed()}
 
 \item{importance}{A named numeric vector, such as \code{c(tau = 5)}, that multiplies these variables
 after whitening. The others get 1, and 0 leaves one out. It cannot weight them with \code{score}.}
+
+\item{equal_weights}{\code{TRUE} or \code{FALSE}. If not, draws and weights are optimised together, as in
+\code{\link[=mmd_quantize]{mmd_quantize()}}, and any estimate must use the weights. \code{posterior::summarise_draws()} does
+not.}
 }
 \value{
-An object of the class of \code{draws}, with \code{n} equally weighted draws in one chain, in their
-original order and without \code{.log_weight}. Its attribute \code{indices} has their row numbers, with
+An object of the class of \code{draws}, with \code{n} draws in one chain, in their original order
+and without the old \code{.log_weight}. With \code{equal_weights = FALSE}, posterior's formats hold the
+new weights as \code{posterior::weight_draws()} does, so that \code{\link[=weights]{weights()}} gives them. Every format
+has them as the attribute \code{weights}. The attribute \code{indices} has the draws' row numbers, with
 the chains one after another. For posterior's and coda's formats, the attributes \code{chain} and
 \code{iteration} say where each came from. coda's objects get the last class \code{mmd_thinned}, which
 keeps these attributes out of their print.

@@ -6,6 +6,7 @@
 #include "r_convert.h"
 #include "search/group_solver.h"
 #include "search/row_solver.h"
+#include "search/weighted_solver.h"
 
 static constraint_set as_constraints(const runtime *rt, SEXP constraints, size_t rows) {
   SEXP stratum = field(constraints, "stratum");
@@ -172,26 +173,46 @@ static block_solver as_group_solver(const runtime *rt, SEXP groups) {
   return group_solver(plan);
 }
 
+static block_solver as_weighted_solver(const runtime *rt, SEXP weighted, size_t rows) {
+  weighted_plan *const plan = ALLOCATE(rt, weighted_plan, 1);
+  *plan = (weighted_plan){.start = as_doubles(field(weighted, "start"), rows),
+                          .batch = count_field(weighted, "batch"),
+                          .candidates = count_field(weighted, "candidates"),
+                          .passes = count_field(weighted, "passes"),
+                          .visits = number_field(weighted, "visits"),
+                          .work = number_field(weighted, "work"),
+                          .ridge = number_field(weighted, "ridge"),
+                          .cooling = as_schedule(weighted)};
+  return weighted_solver(plan);
+}
+
+static block_solver as_solver(const runtime *rt, SEXP plan, size_t rows) {
+  if (!Rf_isNull(field(plan, "weighted"))) {
+    return as_weighted_solver(rt, field(plan, "weighted"), rows);
+  }
+  if (!Rf_isNull(field(plan, "groups"))) {
+    return as_group_solver(rt, field(plan, "groups"));
+  }
+  return as_row_solver(rt, field(plan, "stages"), as_price_plan(rt, field(plan, "prices"), rows));
+}
+
 /* Returns the `rows` picked after each stage, a column a stage, and the `seconds` that all threads
- * spent in each; or NULL if the search failed. */
+ * spent in each, and any `weights`; or NULL if the search failed. */
 static SEXP solve_rows(SEXP problem, SEXP blocks, SEXP plan, SEXP seed, SEXP context) {
   runtime rt = as_runtime(context);
   const subset_problem p = as_problem(&rt, problem);
   const block_list list = as_blocks(&rt, &p, blocks);
-  const block_solver solver =
-      Rf_isNull(field(plan, "groups"))
-          ? as_row_solver(&rt, field(plan, "stages"),
-                          as_price_plan(&rt, field(plan, "prices"), p.k->x.count))
-          : as_group_solver(&rt, field(plan, "groups"));
+  const block_solver solver = as_solver(&rt, plan, p.k->x.count);
   const driver_plan driving = {count_field(plan, "landmarks"), count_field(plan, "chains"),
                                number_field(plan, "work"),
                                as_doubles(field(blocks, "weights"), p.k->x.count)};
   const size_t picks = list.blocks[list.count - 1].pick_to;
-  const char *names[] = {"rows", "seconds", ""};
+  const char *names[] = {"rows", "seconds", "weights", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   const solution found = {
       INTEGER(SET_VECTOR_ELT(out, 0, Rf_allocMatrix(INTSXP, (int)picks, (int)solver.stages))),
-      picks, REAL(SET_VECTOR_ELT(out, 1, new_zeros(solver.stages)))};
+      picks, REAL(SET_VECTOR_ELT(out, 1, new_zeros(solver.stages))),
+      Rf_isNull(field(plan, "weighted")) ? NULL : REAL(SET_VECTOR_ELT(out, 2, new_zeros(picks)))};
   const bool solved = solve_blocks(&rt, &p, &list, &driving, &solver, as_stream(seed), found);
   for (size_t i = 0; solved && i < picks * solver.stages; i++) {
     found.rows[i]++;

@@ -1,5 +1,6 @@
 /* Entry points for kernel values and products with the Gram matrix. */
 #include "r_convert.h"
+#include "kernel/nearest.h"
 #include "kernel/random_features.h"
 
 #include <string.h>
@@ -51,6 +52,17 @@ static SEXP self_product(SEXP bound, SEXP rows, SEXP weights, SEXP context) {
   add_self_product(&rt, &k, each, &at, scratch, REAL(out));
   UNPROTECT(1);
   return out;
+}
+
+/* For each of the `rows`, its nearest position in `among`. */
+static SEXP nearest(SEXP bound, SEXP among, SEXP rows, SEXP context) {
+  runtime rt = as_runtime(context);
+  const kernel k = as_kernel(&rt, bound);
+  const panel members = as_panel(&rt, &k, among);
+  const size_t count = (size_t)XLENGTH(rows);
+  int *const slots = ALLOCATE(&rt, int, count);
+  nearest_slots(&rt, &k, as_rows(&rt, rows, k.x.count), count, &members, slots);
+  return new_row_numbers(slots, count);
 }
 
 /* Independent estimates, one a row, of the squared MMD from the first of `measures` to each of the
@@ -129,7 +141,8 @@ static SEXP sin_cos(SEXP turns) {
   return out;
 }
 
-const R_CallMethodDef product_calls[] = {
-    CALL_ENTRY(gram, 4),         CALL_ENTRY(diagonal, 3),         CALL_ENTRY(product, 5),
-    CALL_ENTRY(self_product, 4), CALL_ENTRY(estimates, 5),        CALL_ENTRY(instruction_sets, 1),
-    CALL_ENTRY(sin_cos, 1),      CALL_ENTRY(family_traits_of, 1), CALL_END};
+const R_CallMethodDef product_calls[] = {CALL_ENTRY(gram, 4),      CALL_ENTRY(diagonal, 3),
+                                         CALL_ENTRY(product, 5),   CALL_ENTRY(self_product, 4),
+                                         CALL_ENTRY(estimates, 5), CALL_ENTRY(instruction_sets, 1),
+                                         CALL_ENTRY(sin_cos, 1),   CALL_ENTRY(family_traits_of, 1),
+                                         CALL_ENTRY(nearest, 4),   CALL_END};

@@ -68,12 +68,16 @@ static void add_error(const runtime *rt, const block *b, const measure *picked, 
   add_product(rt, b->whole->k, picked, &b->landmarks->rows, r->potential);
   add_product(rt, b->whole->k, &b->fixed, &b->landmarks->rows, r->potential);
   add_scaled(r->potential, -b->mass, w->target_potential, b->residual.count);
-  r->total += (double)(b->n_pick + b->fixed.count) - b->mass;
+  if (!picked->weights || b->n_pick == 0) { /* free weights sum to the mass */
+    r->total += (double)(b->n_pick + b->fixed.count) - b->mass;
+  }
 }
 
 static void solve_block(const runtime *rt, const driver *d, size_t index, worker *w, residual *r) {
   const block b = block_at(d, d->list->blocks + index, w);
-  const solution out = {d->out.rows + d->list->blocks[index].pick_from, d->out.stride, w->seconds};
+  const size_t first = d->list->blocks[index].pick_from;
+  const solution out = {d->out.rows + first, d->out.stride, w->seconds,
+                        d->out.weights ? d->out.weights + first : NULL};
   rng stream = rng_child(d->stream, index);
   if (b.residual.count > 0) {
     give_residual(rt, &b, r, w);
@@ -81,7 +85,8 @@ static void solve_block(const runtime *rt, const driver *d, size_t index, worker
   if (b.n_pick > 0 && !d->solver->solve(rt, w->workspace, &b, &stream, out)) {
     w->failed = true;
   } else if (b.residual.count > 0) {
-    const measure picked = {out.rows + (d->solver->stages - 1) * out.stride, NULL, b.n_pick, 1};
+    const measure picked = {out.rows + (d->solver->stages - 1) * out.stride, out.weights, b.n_pick,
+                            1};
     add_error(rt, &b, &picked, w, r);
   }
 }

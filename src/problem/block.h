@@ -25,6 +25,7 @@ typedef struct {
   int *rows;
   size_t stride;
   double *seconds; /* each stage adds its own */
+  double *weights; /* of the last stage's rows, in units of 1 / n; NULL if the solver has none */
 } solution;
 
 /* The most that any block has. */

@@ -1,0 +1,47 @@
+#include "kernel/nearest.h"
+
+#include <math.h>
+
+typedef struct {
+  const kernel *k;
+  const panel *among;
+  const double *diagonal;
+  const int *rows;
+  size_t count;
+  int *out;
+} nearest_batch;
+
+static void search_rows(void *data, size_t index, size_t thread) {
+  (void)thread;
+  const nearest_batch *const b = data;
+  const size_t first = index * BLOCK_ROWS;
+  const size_t height = min_size(BLOCK_ROWS, b->count - first);
+  double values[BLOCK_ROWS * SPAN];
+  double least[BLOCK_ROWS] = {INFINITY, INFINITY, INFINITY, INFINITY};
+  for (size_t from = 0; from < b->among->count; from += SPAN) {
+    const size_t columns = kernel_block(b->k, b->rows + first, height, b->among, from, values);
+    for (size_t i = 0; i < height; i++) {
+      for (size_t j = 0; j < columns; j++) {
+        const double distance = b->diagonal[from + j] - 2 * values[i * SPAN + j];
+        if (distance < least[i] || from + j == 0) {
+          least[i] = distance;
+          b->out[first + i] = (int)(from + j);
+        }
+      }
+    }
+  }
+}
+
+void nearest_slots(const runtime *rt, const kernel *k, const int *rows, size_t count,
+                   const panel *among, int *out) {
+  double *const diagonal = ALLOCATE(rt, double, among->count);
+  panel tile = panel_create(rt, k, BLOCK_ROWS, F64);
+  kernel_diagonal(k, among->rows, among->count, &tile, diagonal);
+  const double row_work = (double)among->count * (kernel_work(k) + 0.5);
+  const size_t between_polls = BLOCK_ROWS + (size_t)(5e7 / row_work);
+  for (size_t first = 0; first < count; first += between_polls) {
+    const size_t size = min_size(between_polls, count - first);
+    parallel_for(rt, ceil_div(size, BLOCK_ROWS), (double)size * row_work, search_rows,
+                 &(nearest_batch){k, among, diagonal, rows + first, size, out + first});
+  }
+}
