@@ -1,42 +1,55 @@
 /* Template: kernels that depend on the distance alone. */
 
+/* Coordinate d of vector `v` of the points from `b` on. */
+INLINE VEC F(packed)(const formula *k, const REAL *b, size_t v, size_t d) {
+  return F(load)(b + (v * LANES / TILE * k->dims + d) * TILE + v * LANES % TILE);
+}
+
 /* Squared distances, or their negated roots, from `height` points to `width` vectors of points.
- * Both sizes are constants at each call, so the sums stay in registers. */
+ * Both sizes are constants at each call, so the sums stay in registers. Differences are squared as
+ * they are: |x|^2 + |y|^2 - 2 x.y would lose close pairs. */
 INLINE void F(distance_patch)(const formula *k, const REAL *const *a, size_t step, size_t height,
                               const REAL *b, size_t width, REAL *out) {
   const size_t numeric = k->dims - k->coded;
-  VEC sums[2 * BLOCK_ROWS];
+  VEC sums[4 * BLOCK_ROWS];
   UNROLL for (size_t s = 0; s < height * width; s++) {
     sums[s] = (VEC){0};
   }
   for (size_t d = 0; d < numeric; d++) {
     UNROLL for (size_t s = 0; s < height * width; s++) {
-      const VEC gap = F(load)(b + d * TILE + s % width * LANES) - a[s / width][d * step];
+      const VEC gap = F(packed)(k, b, s % width, d) - a[s / width][d * step];
       sums[s] += gap * gap;
     }
   }
   for (size_t d = numeric; d < k->dims; d++) {
     const VEC mismatch = F(all)(k->mismatch[d - numeric]);
     UNROLL for (size_t s = 0; s < height * width; s++) {
-      const VEC codes = F(load)(b + d * TILE + s % width * LANES);
+      const VEC codes = F(packed)(k, b, s % width, d);
       sums[s] += F(where)((BITS)(codes != a[s / width][d * step]), mismatch);
     }
   }
   if (k->family == KERNEL_ENERGY) {
     UNROLL for (size_t s = 0; s < height * width; s++) {
-      sums[s] = -F(sqrt)(sums[s]);
+      F(store)(out + s / width * SPAN + s % width * LANES, -F(sqrt)(sums[s]));
     }
-  }
-  UNROLL for (size_t s = 0; s < height * width; s++) {
-    F(store)(out + s / width * SPAN + s % width * LANES, sums[s]);
+  } else {
+    UNROLL for (size_t s = 0; s < height * width; s++) {
+      F(store)(out + s / width * SPAN + s % width * LANES, sums[s]);
+    }
   }
 }
 
+/* A patch may span tiles. The columns that are left over go tile by tile. */
 INLINE void F(distance_rows)(const formula *k, const REAL *const *a, size_t step, size_t height,
                              const REAL *tiles, size_t columns, size_t width, REAL *out) {
-  for (size_t tile = 0; tile < columns; tile += TILE) {
-    for (size_t j = 0; j < TILE; j += width * LANES) {
-      F(distance_patch)(k, a, step, height, tiles + tile * k->dims + j, width, out + tile + j);
+  size_t j = 0;
+  for (; j + width * LANES <= columns; j += width * LANES) {
+    const REAL *const b = tiles + j / TILE * TILE * k->dims + j % TILE;
+    F(distance_patch)(k, a, step, height, b, width, out + j);
+  }
+  if (width * LANES > TILE) {
+    for (; j < columns; j += TILE) {
+      F(distance_patch)(k, a, step, height, tiles + j * k->dims, TILE / LANES, out + j);
     }
   }
 }
@@ -93,14 +106,13 @@ static TARGET void F(radial_block)(const formula *shared, const REAL *const *a, 
                                    size_t count, const REAL *tiles, size_t columns, REAL *out) {
   const formula k = *shared; /* a copy that stores to `out` cannot alias */
   if (count == BLOCK_ROWS) {
-    /* A short patch lets its roots overlap with the next one's sums. */
-    const size_t width = VECTOR_BYTES < 64 ? 2 : 1;
+    /* The sums fill half of the registers, of which AVX-512 has 32 and the others 16 or more. */
+    const size_t width = VECTOR_BYTES < 64 ? 2 : 4;
     const REAL *const points[BLOCK_ROWS] = {a[0], a[1], a[2], a[3]};
     F(distance_rows)(&k, points, step, BLOCK_ROWS, tiles, columns, width, out);
   } else {
     for (size_t i = 0; i < count; i++) {
-      const size_t width = 4 * LANES <= TILE ? 4 : 2;
-      F(distance_rows)(&k, a + i, step, 1, tiles, columns, width, out + i * SPAN);
+      F(distance_rows)(&k, a + i, step, 1, tiles, columns, 8, out + i * SPAN);
     }
   }
   for (size_t i = 0; k.family != KERNEL_ENERGY && i < count; i++) {
