@@ -75,7 +75,7 @@ plan_post_treatment <- function(budget, scan, costs, smooth) {
   full <- set$passes * set$batch * (set$shortlist + 1) * (0.1 + 0.5 * costs$f32)
   least <- 1 + 3 * min(costs$gain, 1) * (0.1 + 0.9 * costs$depth)
   ample <- min(1, budget / (least * full))
-  sweeps <- round(clamp(budget / (scan + full), least, 60 * set$work * costs$gain))
+  sweeps <- round(clamp(budget / (scan + full), least, tuning$most_sweeps * set$work * costs$gain))
   shape <- list(
     batch = round(set$batch * ample^0.25), shortlist = ceiling(set$shortlist * ample^0.4),
     passes = ceiling(set$passes * ample^0.35), coverage = 1

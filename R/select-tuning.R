@@ -60,6 +60,8 @@ tuning <- list(
     exchange = c(sweeps = 4, shortlist = 6, passes = 3, near = 0.05),
     members = 200, others = 800, work = 3e6, stiffness = 100, hot = 0.1, cold = 0.01
   ),
+  # Sweeps past these earn little, however small the table (subsets.R).
+  most_sweeps = 60,
   # Groups (splits.R). Up to `whole` of them are one block, and more are cut into blocks of `block`,
   # from a presample of `candidates` for each group wanted, and at least `least`. Blocks of over
   # `exact_rows` rows get their kernel from the larger number of landmarks, in linear time. A block

@@ -40,3 +40,32 @@ void sort_decreasing(keyed *items, size_t count, keyed *scratch) {
     }
   }
 }
+
+/* There is no branch to mispredict. */
+size_t move_below(ranked *items, size_t count, ranked pivot) {
+  size_t below = 0;
+  for (size_t i = 0; i < count; i++) {
+    const ranked item = items[i];
+    items[i] = items[below];
+    items[below] = item;
+    below += item < pivot;
+  }
+  return below;
+}
+
+/* Quickselect. The pivot is the lower of the two end items, as few are wanted. */
+size_t keep_lowest(ranked *items, size_t count, size_t wanted) {
+  for (size_t low = 0, high = count; low < wanted && wanted < high;) {
+    const ranked pivot = items[low] < items[high - 1] ? items[low] : items[high - 1];
+    items[low] = items[low] < items[high - 1] ? items[high - 1] : items[low];
+    const size_t place = low + move_below(items + low, high - 1 - low, pivot);
+    items[high - 1] = items[place];
+    items[place] = pivot;
+    if (place < wanted) {
+      low = place + 1;
+    } else {
+      high = place;
+    }
+  }
+  return min_size(count, wanted);
+}

@@ -2,6 +2,7 @@
 #define MMDQUANT_SORT_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct {
   double key;
@@ -10,5 +11,26 @@ typedef struct {
 
 /* Sorts by decreasing key. It is stable, and close to linear on items that are nearly in order. */
 void sort_decreasing(keyed *items, size_t count, keyed *scratch);
+
+/* A key above an index: these compare as integers, and do not tie. */
+typedef uint64_t ranked;
+
+static inline ranked rank_of(float key, int index) {
+  const union {
+    float value;
+    uint32_t bits;
+  } word = {key};
+  const uint32_t flip = (uint32_t)(-(word.bits >> 31U)) | UINT32_C(0x80000000);
+  return (uint64_t)(word.bits ^ flip) << 32U | (uint32_t)index;
+}
+
+static inline int index_of(ranked item) {
+  return (int)(item & UINT32_MAX);
+}
+
+/* Moves the items below the pivot to the front, and returns their count. */
+size_t move_below(ranked *items, size_t count, ranked pivot);
+/* Moves the `wanted` lowest of some shuffled items to the front, and returns how many there are. */
+size_t keep_lowest(ranked *items, size_t count, size_t wanted);
 
 #endif

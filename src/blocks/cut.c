@@ -1,25 +1,10 @@
 #include "blocks/cut.h"
 
+#include "base/sort.h"
 #include "data/direction.h"
 
 #include <math.h>
 #include <string.h>
-
-/* A row's projection above its number: sorting these as integers orders rows, with no ties. */
-typedef uint64_t ranked;
-
-static ranked rank_row(double projection, int row) {
-  const union {
-    float value;
-    uint32_t bits;
-  } word = {(float)projection};
-  const uint32_t flip = (uint32_t)(-(word.bits >> 31U)) | UINT32_C(0x80000000);
-  return (uint64_t)(word.bits ^ flip) << 32U | (uint32_t)row;
-}
-
-static int row_of(ranked item) {
-  return (int)(item & UINT32_MAX);
-}
 
 typedef struct {
   double mass[2];
@@ -47,23 +32,11 @@ static double size_of(const subset_problem *p, sizing by, const ranked *items, s
   }
   double sum = 0;
   for (size_t i = 0; i < count; i++) {
-    const int row = row_of(items[i]);
+    const int row = index_of(items[i]);
     sum += by == BY_MASS ? (double)p->n * weight_of(&p->target, row) - (role_of(p, row) == FIXED)
                          : role_of(p, row) >= 0;
   }
   return sum;
-}
-
-/* Moves the items below the pivot to the front, without a branch. */
-static size_t move_below(ranked *items, size_t count, ranked pivot) {
-  size_t below = 0;
-  for (size_t i = 0; i < count; i++) {
-    const ranked item = items[i];
-    items[i] = items[below];
-    items[below] = item;
-    below += item < pivot;
-  }
-  return below;
 }
 
 /* Quickselect: puts first the lowest items whose sizes add up to about `wanted`. */
@@ -98,13 +71,14 @@ static void rank_rows(const level *l, const block_range *b, direction *d, rng *s
   const size_t sampled = min_size(DIRECTION_SAMPLE, 8 + count / 8);
   for (size_t i = 0; i < sampled; i++) {
     do {
-      sample[i] = row_of(items[rng_below(stream, count)]);
+      sample[i] = index_of(items[rng_below(stream, count)]);
     } while (role_of(l->p, sample[i]) < 0);
   }
   direction_fit(d, sample, sampled, stream);
   const direction fitted = *d; /* a copy that stores to `items` cannot alias */
   for (size_t i = 0; i < count; i++) {
-    items[i] = rank_row(direction_project(&fitted, row_of(items[i])), row_of(items[i]));
+    direction_prefetch(&fitted, index_of(items[min_size(i + 16, count - 1)]));
+    items[i] = rank_of((float)direction_project(&fitted, index_of(items[i])), index_of(items[i]));
   }
 }
 
@@ -125,7 +99,7 @@ static void tally_strata(const level *l, const block_range *b, size_t cut, tally
     tallies[l->picks[pick]] = (tally){{0, 0}, {0, 0}};
   }
   for (size_t i = b->from; i < b->to; i++) {
-    const int row = row_of(l->items[i]);
+    const int row = index_of(l->items[i]);
     const int role = role_of(l->p, row);
     if (role >= 0) {
       tallies[role].mass[i >= cut] += weight_of(&l->p->target, row);
@@ -287,7 +261,7 @@ static block_list split_by_levels(const runtime *rt, level l, rng stream) {
 static int *strip_ranks(ranked *items, size_t count) {
   int *const rows = (int *)items;
   for (size_t i = 0; i < count; i++) {
-    const int row = row_of(items[i]);
+    const int row = index_of(items[i]);
     memcpy(rows + i, &row, sizeof row);
   }
   return rows;

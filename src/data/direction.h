@@ -4,6 +4,7 @@
 
 #include "data/points.h"
 #include "base/rng.h"
+#include "simd/simd.h"
 
 /* Levels share LEVEL_BUCKETS coordinates, in a way that changes from one direction to the next. */
 enum { DIRECTION_SAMPLE = 128, LEVEL_BUCKETS = 16 };
@@ -27,6 +28,14 @@ static inline size_t level_bucket(const direction *d, size_t coded, double code)
   return numeric_dims(d->x) + coded * LEVEL_BUCKETS + bucket;
 }
 
+/* Rows of a large block lie far apart, and waiting for each would take longer than projecting it. */
+__attribute__((always_inline)) static inline void direction_prefetch(const direction *d, int row) {
+  if (d->x->values) {
+    __builtin_prefetch(point_at(d->x, row));
+    __builtin_prefetch(point_at(d->x, row) + d->x->dims - 1);
+  }
+}
+
 static inline double direction_project(const direction *d, int row) {
   if (d->x->sparse) {
     return sparse_dot(sparse_point(d->x, row), d->along) - d->centre;
@@ -34,8 +43,12 @@ static inline double direction_project(const direction *d, int row) {
   const double *const point = point_at(d->x, row);
   const size_t numeric = numeric_dims(d->x);
   double sum = -d->centre;
-  for (size_t i = 0; i < numeric; i++) {
-    sum += point[i] * d->along[i];
+  if (numeric >= 8) {
+    sum += simd->dot(point, d->along, numeric);
+  } else {
+    for (size_t i = 0; i < numeric; i++) {
+      sum += point[i] * d->along[i];
+    }
   }
   for (size_t c = 0; c < d->x->coded; c++) {
     sum += d->along[level_bucket(d, c, point[numeric + c])];

@@ -1,6 +1,6 @@
 #include "kernel/kernel.h"
 
-#include <math.h>
+#include <string.h>
 
 panel panel_create(const runtime *rt, const kernel *k, size_t capacity, precision kind) {
   const size_t slots = whole_tiles(capacity);
@@ -19,37 +19,58 @@ static size_t packed_at(const kernel *k, size_t slot) {
 }
 
 static double median_of_three(double a, double b, double c) {
-  return fmax(fmin(a, b), fmin(fmax(a, b), c));
+  const double low = a < b ? a : b;
+  const double high = a < b ? b : a;
+  return c < low ? low : c > high ? high : c;
 }
 
-static void fill_slots(panel *p, const kernel *k, const int *rows, size_t from, size_t to) {
+/* Radial kernels ignore the origin. One among the points, and not an outlier, spares digits. */
+static void choose_origin(panel *p, const kernel *k) {
+  const size_t shifted = kernel_is_radial(k) ? numeric_dims(&k->x) : 0;
+  const double *const first = kernel_point(k, p->rows[0]);
+  const double *const middle = kernel_point(k, p->rows[p->count / 2]);
+  const double *const last = kernel_point(k, p->rows[p->count - 1]);
+  for (size_t d = 0; d < k->x.dims; d++) {
+    p->origin[d] = d < shifted ? median_of_three(first[d], middle[d], last[d]) : 0;
+  }
+}
+
+/* Four slots at a time, so that each store is a vector. */
+static void pack_slots(const panel *p, const kernel *k, size_t slot) {
   const size_t dims = k->x.dims;
+  const double *const x[] = {kernel_point(k, p->rows[slot]), kernel_point(k, p->rows[slot + 1]),
+                             kernel_point(k, p->rows[slot + 2]), kernel_point(k, p->rows[slot + 3])};
+  if (p->f64) {
+    double *const out = p->f64 + packed_at(k, slot);
+    for (size_t d = 0; d < dims; d++) {
+      const double values[] = {x[0][d], x[1][d], x[2][d], x[3][d]};
+      memcpy(out + d * TILE, values, sizeof values);
+    }
+    return;
+  }
+  const double *const origin = p->origin;
+  float *const out = p->f32 + packed_at(k, slot);
+  for (size_t d = 0; d < dims; d++) {
+    const float values[] = {(float)(x[0][d] - origin[d]), (float)(x[1][d] - origin[d]),
+                            (float)(x[2][d] - origin[d]), (float)(x[3][d] - origin[d])};
+    memcpy(out + d * TILE, values, sizeof values);
+  }
+}
+
+/* `from` and `to` are multiples of TILE. */
+static void fill_slots(panel *p, const kernel *k, const int *rows, size_t from, size_t to) {
   for (size_t slot = from; slot < to; slot++) {
     const size_t source = min_size(slot, p->count - 1);
     p->rows[slot] = rows ? rows[source] : (int)source;
   }
-  for (size_t slot = from; p->f64 && dims > 0 && slot < to; slot++) {
-    const double *const point = kernel_point(k, p->rows[slot]);
-    for (size_t d = 0; d < dims; d++) {
-      p->f64[packed_at(k, slot) + d * TILE] = point[d];
-    }
-  }
-  if (!p->f32 || to == 0) {
+  if (k->x.dims == 0 || to == 0 || !(p->f64 || p->f32)) {
     return;
   }
-  /* Radial kernels ignore the origin. One among the points, and not an outlier, spares digits. */
-  const size_t shifted = kernel_is_radial(k) ? numeric_dims(&k->x) : 0;
-  for (size_t d = 0; d < dims; d++) {
-    p->origin[d] = d >= shifted ? 0
-                                : median_of_three(kernel_point(k, p->rows[0])[d],
-                                                  kernel_point(k, p->rows[p->count / 2])[d],
-                                                  kernel_point(k, p->rows[p->count - 1])[d]);
+  if (p->f32) {
+    choose_origin(p, k);
   }
-  for (size_t slot = from; dims > 0 && slot < to; slot++) {
-    const double *const point = kernel_point(k, p->rows[slot]);
-    for (size_t d = 0; d < dims; d++) {
-      p->f32[packed_at(k, slot) + d * TILE] = (float)(point[d] - p->origin[d]);
-    }
+  for (size_t slot = from; slot < to; slot += 4) {
+    pack_slots(p, k, slot);
   }
 }
 
@@ -76,7 +97,7 @@ panel panel_of(const runtime *rt, const kernel *k, const int *rows, size_t count
   if (k->x.sparse) {
     return sparse_panel_of(rt, k, rows, count);
   }
-  const size_t between_polls = 1 + (1U << 20U) / (1 + k->x.dims);
+  const size_t between_polls = whole_tiles(1 + (1U << 20U) / (1 + k->x.dims));
   panel p = panel_create(rt, k, count, F64);
   p.count = count;
   for (size_t from = 0; from < whole_tiles(count); from += between_polls) {
@@ -84,6 +105,18 @@ panel panel_of(const runtime *rt, const kernel *k, const int *rows, size_t count
     runtime_poll(rt, (double)(min_size(between_polls, count) * k->x.dims));
   }
   return p;
+}
+
+panel panel_strip(const panel *p, const kernel *k, size_t from, size_t end) {
+  enum { STRIP_BYTES = 400000, PATCH = 2 * TILE };
+  const size_t point_bytes = k->x.dims * (p->f64 ? sizeof(double) : p->f32 ? sizeof(float) : 0);
+  size_t width = SPAN;
+  while (width > PATCH && width * point_bytes > STRIP_BYTES) {
+    width /= 2;
+  }
+  panel strip = *p;
+  strip.count = min_size(from + width, min_size(end, p->count));
+  return strip;
 }
 
 static void lookup_f64(const kernel *k, const int *a, size_t a_count, const int *b, size_t b_count,

@@ -66,6 +66,10 @@ size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel 
 size_t kernel_block_f32(const kernel *k, const int *slots, size_t count, const panel *p,
                         size_t from, float *out);
 
+/* The columns from `from` on that many rows should meet before the next ones: at most SPAN, and few
+ * enough to stay in the second-level cache. They end at the count of the panel that it returns. */
+panel panel_strip(const panel *p, const kernel *k, size_t from, size_t end);
+
 void kernel_diagonal(const kernel *k, const int *rows, size_t count, panel *tile, double *out);
 
 #endif

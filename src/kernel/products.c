@@ -27,62 +27,84 @@ static void run_band(const runtime *rt, band *b, task run) {
                b);
 }
 
+static size_t span_end(const band *b, size_t span) {
+  return min_size(b->from + (span + 1) * SPAN, b->at->count);
+}
+
 static void add_span(void *job, size_t span, size_t thread) {
   (void)thread;
   const band *const b = job;
-  const size_t from = b->from + span * SPAN;
   ALIGNED double values[BLOCK_ROWS][SPAN];
   const double *const rows[BLOCK_ROWS] = {values[0], values[1], values[2], values[3]};
-  ALIGNED double sum[SPAN] = {0};
-  size_t columns = 0;
-  for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
-    const size_t height = min_size(BLOCK_ROWS, b->height - first);
-    columns = kernel_block(b->k, b->rows + first, height, b->at, from, (double *)values);
-    simd->combine(sum, rows, b->weights + first, height, columns);
-    /* The band's own columns meet all of its rows directly, so they are not mirrored. */
-    const size_t own = span == 0 ? b->height : 0;
-    for (size_t i = 0; b->row_sums && i < height; i++) {
-      b->row_sums[span * BAND + first + i] =
-          simd->dot(values[i] + own, b->column_weights + from + own, columns - own);
+  for (size_t from = b->from + span * SPAN; from < span_end(b, span);) {
+    const panel strip = panel_strip(b->at, b->k, from, span_end(b, span));
+    ALIGNED double sum[SPAN] = {0};
+    for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
+      const size_t height = min_size(BLOCK_ROWS, b->height - first);
+      kernel_block(b->k, b->rows + first, height, &strip, from, (double *)values);
+      simd->combine(sum, rows, b->weights + first, height, strip.count - from);
     }
+    add_scaled(b->out + from, 1, sum, strip.count - from);
+    from = strip.count;
+  }
+}
+
+/* The band's own columns meet all of its rows directly, so they are not mirrored. */
+static double mirror_weight(const band *b, size_t column) {
+  return column < b->from + b->height ? 0 : b->column_weights[column];
+}
+
+static void mirror_strip(const band *b, const panel *strip, size_t from, double *row_sums) {
+  const size_t columns = strip->count - from;
+  ALIGNED double values[BLOCK_ROWS * SPAN] = {0};
+  ALIGNED double column_weights[SPAN] = {0};
+  ALIGNED double sum[SPAN] = {0};
+  for (size_t j = 0; j < columns; j++) {
+    column_weights[j] = mirror_weight(b, from + j);
+  }
+  for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
+    kernel_block(b->k, b->rows + first, min_size(BLOCK_ROWS, b->height - first), strip, from, values);
+    simd->margins(values, b->weights + first, column_weights, columns, row_sums + first, sum);
   }
   add_scaled(b->out + from, 1, sum, columns);
 }
 
 /* Sums in single precision are kept short, or their rounding would drown the values'. */
-static void add_span_f32(void *job, size_t span, size_t thread) {
-  (void)thread;
-  const band *const b = job;
-  const size_t from = b->from + span * SPAN;
-  const size_t columns = min_size(SPAN, b->at->count - from);
-  const size_t own = span == 0 ? b->height : 0;
-  ALIGNED float values[BLOCK_ROWS][SPAN];
-  const float *const rows[BLOCK_ROWS] = {values[0], values[1], values[2], values[3]};
-  ALIGNED float column_weights[SPAN];
+static void mirror_strip_f32(const band *b, const panel *strip, size_t from, double *row_sums) {
+  const size_t columns = strip->count - from;
+  ALIGNED float values[BLOCK_ROWS * SPAN] = {0};
+  ALIGNED float column_weights[SPAN] = {0};
   ALIGNED float sum[SPAN] = {0};
   for (size_t j = 0; j < columns; j++) {
-    column_weights[j] = (float)b->column_weights[from + j];
+    column_weights[j] = (float)mirror_weight(b, from + j);
   }
   for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
     const size_t height = min_size(BLOCK_ROWS, b->height - first);
     int slots[BLOCK_ROWS];
     float weights[BLOCK_ROWS];
-    for (size_t i = 0; i < height; i++) {
+    for (size_t i = 0; i < BLOCK_ROWS; i++) {
       slots[i] = (int)(b->from + first + i);
       weights[i] = (float)b->weights[first + i];
     }
-    kernel_block_f32(b->k, slots, height, b->at, from, (float *)values);
-    simd->combine_f32(sum, rows, weights, height, columns);
-    for (size_t i = 0; i < height; i++) {
-      b->row_sums[span * BAND + first + i] =
-          (double)simd->dot_f32(values[i] + own, column_weights + own, columns - own);
-    }
+    kernel_block_f32(b->k, slots, height, strip, from, values);
+    simd->margins_f32(values, weights, column_weights, columns, row_sums + first, sum);
     if ((first + height) % F32_TERMS == 0 || first + height == b->height) {
       for (size_t j = 0; j < columns; j++) {
         b->out[from + j] += (double)sum[j];
       }
       memset(sum, 0, sizeof sum);
     }
+  }
+}
+
+static void mirror_span(void *job, size_t span, size_t thread) {
+  (void)thread;
+  const band *const b = job;
+  double *const row_sums = memset(b->row_sums + span * BAND, 0, BAND * sizeof(double));
+  for (size_t from = b->from + span * SPAN; from < span_end(b, span);) {
+    const panel strip = panel_strip(b->at, b->k, from, span_end(b, span));
+    (strip.f32 ? mirror_strip_f32 : mirror_strip)(b, &strip, from, row_sums);
+    from = strip.count;
   }
 }
 
@@ -113,8 +135,9 @@ void add_self_product(const runtime *rt, const kernel *k, const double *weights,
   for (; b.from < at->count; b.from += height) {
     b.height = min_size(height, at->count - b.from);
     memcpy(b.rows, at->rows + b.from, b.height * sizeof(int));
+    memset(b.weights, 0, sizeof b.weights); /* a last block that is short has rows of weight 0 */
     memcpy(b.weights, weights + b.from, b.height * sizeof(double));
-    run_band(rt, &b, at->f32 ? add_span_f32 : add_span);
+    run_band(rt, &b, mirror_span);
     for (size_t span = 0; span < ceil_div(at->count - b.from, SPAN); span++) {
       add_scaled(out + b.from, 1, scratch + span * BAND, b.height);
     }

@@ -2,6 +2,8 @@
  * the best of those. The candidates are shuffled, so few good ones share a lane. */
 #include "search/shortlist.h"
 
+#include "base/sort.h"
+
 enum { SEGMENTS = 16 };
 
 size_t shortlist_scratch(size_t members, size_t candidates) {
@@ -49,30 +51,28 @@ static void scan_segment(void *job, size_t segment, size_t thread) {
 
 /* The slots that it lists are barred, so that no other member lists them. */
 static size_t list_best(const scan *c, size_t member, size_t wanted, int *slots) {
-  float regrets[MAX_SHORTLIST];
-  float worst = BARRED_F32 / 2;
+  ranked found[2 * SEGMENTS * WIDTH];
   size_t count = 0;
   for (size_t segment = 0; segment < c->segments; segment++) {
     const float *const lanes = lanes_of(c, segment, member);
+    const size_t origin = segment_origin(c, segment);
+    if (count + WIDTH > sizeof found / sizeof *found) {
+      count = keep_lowest(found, count, wanted);
+    }
     for (size_t lane = 0; lane < WIDTH; lane++) {
-      const size_t slot = segment_origin(c, segment) + tag_of_f32(lanes[lane]);
-      if (lanes[lane] < worst && slot < c->b->end && c->s->barred[slot] == 0) {
-        size_t rank = min_size(count, wanted - 1);
-        count = rank + 1;
-        for (; rank > 0 && regrets[rank - 1] > lanes[lane]; rank--) {
-          regrets[rank] = regrets[rank - 1];
-          slots[rank] = slots[rank - 1];
-        }
-        regrets[rank] = lanes[lane];
-        slots[rank] = (int)slot;
-        worst = count == wanted ? regrets[count - 1] : worst;
-      }
+      const size_t slot = min_size(origin + tag_of_f32(lanes[lane]), c->b->end - 1);
+      found[count] = rank_of(lanes[lane], (int)slot);
+      count += (size_t)(lanes[lane] < BARRED_F32 / 2) & (size_t)(c->s->barred[slot] == 0);
     }
   }
+  count = keep_lowest(found, count, wanted);
+  size_t listed = 0;
   for (size_t i = 0; i < count; i++) {
-    c->s->barred[slots[i]] = BARRED_F32;
+    slots[listed] = index_of(found[i]);
+    listed += c->s->barred[index_of(found[i])] == 0;
+    c->s->barred[index_of(found[i])] = BARRED_F32;
   }
-  return count;
+  return listed;
 }
 
 size_t shortlist(const runtime *rt, subset *s, const batch *b, size_t wanted, float *scratch,

@@ -4,8 +4,6 @@
 
 #include "search/subset.h"
 
-enum { MAX_SHORTLIST = 64 };
-
 typedef struct {
   const int *members;
   size_t size;

@@ -93,6 +93,30 @@ static TARGET REAL F(dot)(const REAL *a, const REAL *b, size_t length) {
   return sum;
 }
 
+static TARGET void F(margins)(const REAL *block, const REAL *row_weights,
+                              const REAL *column_weights, size_t columns, double *row_sums,
+                              REAL *column_sums) {
+  REAL weight[BLOCK_ROWS];
+  VEC sums[BLOCK_ROWS];
+  UNROLL for (size_t i = 0; i < BLOCK_ROWS; i++) {
+    weight[i] = row_weights[i];
+    sums[i] = (VEC){0};
+  }
+  for (size_t j = 0; j < columns; j += LANES) {
+    const VEC across = F(load)(column_weights + j);
+    VEC change = {0};
+    UNROLL for (size_t i = 0; i < BLOCK_ROWS; i++) {
+      const VEC values = F(load)(block + i * SPAN + j);
+      change += weight[i] * values;
+      sums[i] += across * values;
+    }
+    F(store)(column_sums + j, F(load)(column_sums + j) + change);
+  }
+  UNROLL for (size_t i = 0; i < BLOCK_ROWS; i++) {
+    row_sums[i] += (double)F(lane_sum)(sums[i]);
+  }
+}
+
 INLINE REAL F(lane_minimum)(const VEC *parts) {
   VEC least = parts[0];
   UNROLL for (size_t part = 1; part < WIDTH / LANES; part++) {

@@ -42,6 +42,13 @@ typedef struct {
   void (*combine_f32)(float *sum, const float *const *rows, const float *factors, size_t count,
                       size_t length);
 
+  /* Adds a block's weighted sums along its BLOCK_ROWS rows and along its columns, which fill whole
+   * tiles. */
+  void (*margins)(const double *block, const double *row_weights, const double *column_weights,
+                  size_t columns, double *row_sums, double *column_sums);
+  void (*margins_f32)(const float *block, const float *row_weights, const float *column_weights,
+                      size_t columns, double *row_sums, float *column_sums);
+
   /* The minimum of terms[0] + terms[1] - terms[2] - factor * terms[3] - level. The position,
    * counted from `first` and below TAG_RANGE, replaces the last bits of the value, so one minimum
    * finds both. With `lanes` it returns 0, and keeps there the minimum of each position modulo
