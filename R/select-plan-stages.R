@@ -7,7 +7,7 @@ plan_stages <- function(plan, costs, bound, method, control, limited) {
   path <- if (length(control$lambda1 %||% 1) > 0 && !limited) {
     list(path = plan_path_stage(plan_path(bound, method, control), plan$pick_budget, scan, costs))
   }
-  stages <- c(path, plan_post_treatment(plan$pick_budget, scan, costs, is_smooth(bound)))
+  stages <- c(path, plan_post_treatment(plan, scan, costs, is_smooth(bound)))
   if (limited) plan_prices(stages, scan) else lapply(stages, c, near = 0)
 }
 
@@ -69,11 +69,12 @@ is_smooth <- function(bound) {
 }
 
 # Where members are so many that a few sweeps of full working sets cost too much, the sets shrink.
-plan_post_treatment <- function(budget, scan, costs, smooth) {
+plan_post_treatment <- function(plan, scan, costs, smooth) {
   set <- as.list(tuning$anneal[, 1 + smooth])
-  budget <- set$work * budget
+  budget <- set$work * plan$pick_budget
+  set$shortlist <- round(clamp(plan$pick_candidates / 4, 7, set$shortlist))
   full <- set$passes * set$batch * (set$shortlist + 1) * (0.1 + 0.5 * costs$f32)
-  least <- 1 + 3 * min(costs$gain, 1) * (0.1 + 0.9 * costs$depth)
+  least <- 1 + 1.4 * min(costs$gain, 1) * (0.1 + 0.9 * costs$depth)
   ample <- min(1, budget / (least * full))
   sweeps <- round(clamp(budget / (scan + full), least, tuning$most_sweeps * set$work * costs$gain))
   shape <- list(

@@ -63,6 +63,7 @@ plan_blocks <- function(costs, rows, n, whole, stretch) {
     kept = kept, sample = if (kept < rows) kept else 0, block = block,
     landmarks = if (block < rows) min(landmarks, ceiling(block / 4)) else 0,
     chains = if (stretch * budget / blocks > tuning$chain_block_work) 1 else chains,
+    pick_candidates = kept / n,
     pick_budget = max(tuning$search_share * c(costs$least_work, budget)) / n
   )
 }

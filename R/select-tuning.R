@@ -6,7 +6,7 @@
 tuning <- list(
   by_depth = rbind(
     # Work for any table. More lowers E on small tables, where nobody waits long (subsets.R).
-    least_work = c(0.045e9, 0.3e9),
+    least_work = c(0.045e9, 0.2e9),
     # Further work for each row kept and each pick. More pays for larger blocks (large.R).
     row_work = c(250, 4000),
     pick_work = c(1000, 45000),
@@ -35,22 +35,23 @@ tuning <- list(
   chain_block_work = 5e7,
   most_chains = 16,
   # The share of the work that follows greedy: of the least work, and of a large table's (stages.R).
-  search_share = c(0.45, 0.25),
+  search_share = c(0.22, 0.13),
   # The path's share of that, its working sets, and its range of lambda1 in units of the members'
   # spacing. A longer path earns nothing once annealing follows (stages.R).
-  path = list(share = 0.15, batch = 8, shortlist = 3, lambda1 = c(0.3, 2)),
+  path = list(share = 0.06, batch = 8, shortlist = 3, lambda1 = c(0.3, 2)),
   # The annealing, under a rough kernel (subsets.R) and under a smooth one (smooth.R).
   anneal = rbind(
     # A full working set. Its Gram matrix must stay in cache, and smaller ones allow more sweeps.
-    batch = c(48, 32), shortlist = c(23, 9), passes = c(30, 50),
+    # The shortlist is at most a quarter of the candidates for each pick.
+    batch = c(56, 32), shortlist = c(23, 9), passes = c(36, 50),
     # The first and last temperatures, in units of the spacing. Hotter explores more, and needs more
     # sweeps to settle.
-    hot = c(0.06, 0.15), cold = c(0.0067, 0.015),
+    hot = c(0.05, 0.15), cold = c(0.0067, 0.015),
     # The least first temperature, in units of the members' spread. A smooth kernel's spacing falls
     # quickly with n, while a move to another cluster costs no less.
     hot_spread = c(0, 0.05),
     # A factor on its budget, as a smooth kernel gains much more from further sweeps.
-    work = c(1, 3)
+    work = c(1, 6)
   ),
   # Limits (matching.R). The sweeps that find their `prices`, and those of the last `exchange`, end
   # once totals are `near` their bounds, in units of the root of the picks. A pool of `members` and
@@ -61,7 +62,7 @@ tuning <- list(
     members = 200, others = 800, work = 3e6, stiffness = 100, hot = 0.1, cold = 0.01
   ),
   # Sweeps past these earn little, however small the table (subsets.R).
-  most_sweeps = 60,
+  most_sweeps = 24,
   # Groups (splits.R). Up to `whole` of them are one block, and more are cut into blocks of `block`,
   # from a presample of `candidates` for each group wanted, and at least `least`. Blocks of over
   # `exact_rows` rows get their kernel from the larger number of landmarks, in linear time. A block

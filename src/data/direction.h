@@ -28,7 +28,8 @@ static inline size_t level_bucket(const direction *d, size_t coded, double code)
   return numeric_dims(d->x) + coded * LEVEL_BUCKETS + bucket;
 }
 
-/* Rows of a large block lie far apart, and waiting for each would take longer than projecting it. */
+/* Rows of a large block lie far apart, and waiting for each would take longer than projecting it.
+ */
 __attribute__((always_inline)) static inline void direction_prefetch(const direction *d, int row) {
   if (d->x->values) {
     __builtin_prefetch(point_at(d->x, row));

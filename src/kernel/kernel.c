@@ -39,7 +39,8 @@ static void choose_origin(panel *p, const kernel *k) {
 static void pack_slots(const panel *p, const kernel *k, size_t slot) {
   const size_t dims = k->x.dims;
   const double *const x[] = {kernel_point(k, p->rows[slot]), kernel_point(k, p->rows[slot + 1]),
-                             kernel_point(k, p->rows[slot + 2]), kernel_point(k, p->rows[slot + 3])};
+                             kernel_point(k, p->rows[slot + 2]),
+                             kernel_point(k, p->rows[slot + 3])};
   if (p->f64) {
     double *const out = p->f64 + packed_at(k, slot);
     for (size_t d = 0; d < dims; d++) {

@@ -63,7 +63,8 @@ static void mirror_strip(const band *b, const panel *strip, size_t from, double 
     column_weights[j] = mirror_weight(b, from + j);
   }
   for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
-    kernel_block(b->k, b->rows + first, min_size(BLOCK_ROWS, b->height - first), strip, from, values);
+    kernel_block(b->k, b->rows + first, min_size(BLOCK_ROWS, b->height - first), strip, from,
+                 values);
     simd->margins(values, b->weights + first, column_weights, columns, row_sums + first, sum);
   }
   add_scaled(b->out + from, 1, sum, columns);

@@ -94,6 +94,7 @@ void selection_fill(const runtime *rt, selection *s, const block *b, rng *stream
   }
   const size_t count = first[s->layout.count];
   s->n_pick = b->n_pick;
+  s->draft = stream && !b->whole->target.embedding;
   s->n = (double)(b->n_pick + b->fixed.count);
   panel_fill(&s->points, s->k, s->rows, count);
   kernel_diagonal(s->k, s->rows, count, &s->tile, s->diagonal);

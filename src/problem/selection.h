@@ -24,6 +24,7 @@ typedef struct {
   double *embedding;        /* the target's mean embedding */
   double *fixed_kernel_sum; /* over the fixed rows and the residual */
   double *diagonal;
+  bool draft; /* the candidates are shuffled, and `points_f32` has them: a rough start will do */
   /* Scratch. `local` has each stratum's place in the layout, from 1, or else 0. */
   int *order, *rows;
   size_t *local;

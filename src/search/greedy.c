@@ -3,49 +3,80 @@
 #include <math.h>
 #include <string.h>
 
-enum { SEGMENT = 1024 };
-
 greedy_workspace greedy_create(const runtime *rt, const capacity *most) {
   return (greedy_workspace){.cost = ZEROS(rt, double, padded(most->candidates)),
                             .barred = ZEROS(rt, double, padded(most->candidates)),
-                            .lowest = ALLOCATE(rt, double, ceil_div(most->candidates, SEGMENT)),
+                            .lowest = ALLOCATE(rt, double, ceil_div(most->candidates, SPAN)),
                             .open_picks = ALLOCATE(rt, size_t, most->strata)};
 }
 
+/* A draft deals the segments into BLOCK_ROWS parts, and each step looks at one part only. That part
+ * then meets all the rows taken since its last turn at once, which is several times quicker. */
 typedef struct {
   const selection *p;
   greedy_workspace *work;
-  const int *newest; /* the row taken last, if any */
-  double size;       /* of the subset after this step */
+  const int *slots;
+  size_t parts;
+  size_t index; /* of the step, and so the number of rows taken, until all are */
 } step;
+
+static void add_newest(const step *s, size_t from, size_t length) {
+  static const float ones[BLOCK_ROWS] = {1, 1, 1, 1};
+  const selection *const p = s->p;
+  const size_t first = s->index - min_size(s->index, s->parts);
+  const size_t count = min_size(s->index, p->n_pick) - min_size(first, p->n_pick);
+  ALIGNED double sum[SPAN];
+  if (count == 0) {
+    return;
+  }
+  if (s->parts == 1) {
+    kernel_block(p->k, p->points.rows + s->slots[first], 1, &p->points, from, sum);
+  } else {
+    ALIGNED float values[BLOCK_ROWS][SPAN];
+    const float *const rows[] = {values[1], values[2], values[3]};
+    kernel_block_f32(p->k, s->slots + first, count, &p->points_f32, from, (float *)values);
+    simd->combine_f32(values[0], rows, ones, count - 1, length);
+    for (size_t j = 0; j < length; j++) {
+      sum[j] = (double)values[0][j];
+    }
+  }
+  add_scaled(s->work->cost + from, 1, sum, length);
+}
+
+static size_t segment_start(const step *s, size_t segment) {
+  return (segment * s->parts + s->index % s->parts) * SPAN;
+}
 
 static void step_segment(void *job, size_t segment, size_t thread) {
   (void)thread;
-  static const double zeros[SEGMENT];
+  static const double zeros[SPAN + WIDTH];
   const step *const s = job;
-  const size_t from = segment * SEGMENT;
-  const size_t length = min_size(SEGMENT, s->p->points.count - from);
-  ALIGNED double values[SPAN];
-  if (s->newest) {
-    for (size_t at = from; at < from + length; at += SPAN) {
-      const size_t columns = kernel_block(s->p->k, s->newest, 1, &s->p->points, at, values);
-      add_scaled(s->work->cost + at, 1, values, columns);
-    }
-  }
+  const size_t from = segment_start(s, segment);
+  const size_t length = min_size(SPAN, s->p->points.count - from);
+  const double size = s->p->n - (double)s->p->n_pick + (double)s->index + 1;
+  add_newest(s, from, length);
   const double *const terms[] = {s->work->cost + from, s->work->barred + from, zeros,
                                  s->p->embedding + from};
-  s->work->lowest[segment] = simd->lowest(terms, s->size, 0, 0, length, NULL);
+  s->work->lowest[segment] = simd->lowest(terms, size, 0, 0, length, NULL);
 }
 
 static size_t take_step(const runtime *rt, step *s) {
   const size_t count = s->p->points.count;
-  parallel_for(rt, ceil_div(count, SEGMENT), 2 * (double)count * kernel_work(s->p->k), step_segment,
-               s);
+  const size_t segments = ceil_div(count - segment_start(s, 0), s->parts * SPAN);
+  parallel_for(rt, segments, 2 * fraction(count, s->parts) * kernel_work(s->p->k), step_segment, s);
   size_t best = 0;
-  for (size_t segment = 1; segment < ceil_div(count, SEGMENT); segment++) {
+  for (size_t segment = 1; segment < segments; segment++) {
     best = s->work->lowest[segment] < s->work->lowest[best] ? segment : best;
   }
-  return best * SEGMENT + tag_of(s->work->lowest[best]);
+  const size_t slot = segment_start(s, best) + tag_of(s->work->lowest[best]);
+  s->index++;
+  return slot;
+}
+
+/* Each part must have enough candidates for its share of the picks. */
+static bool can_draft(const selection *p) {
+  return p->draft && p->layout.count == 1 &&
+         p->points.count >= max_size(2 * p->n_pick, (size_t)2 * BLOCK_ROWS * SPAN);
 }
 
 static void bar_if_full(const strata *layout, greedy_workspace *work, size_t stratum) {
@@ -67,9 +98,9 @@ bool greedy(const runtime *rt, const selection *p, greedy_workspace *work, int *
   for (size_t stratum = 0; stratum < p->layout.count; stratum++) {
     bar_if_full(&p->layout, work, stratum);
   }
-  step s = {.p = p, .work = work, .size = p->n - (double)p->n_pick + 1};
-  size_t slot = take_step(rt, &s);
+  step s = {.p = p, .work = work, .slots = slots, .parts = can_draft(p) ? BLOCK_ROWS : 1};
   for (size_t taken = 0; taken < p->n_pick; taken++) {
+    const size_t slot = take_step(rt, &s);
     if (slot >= count || work->barred[slot] > 0 || !(fabs(work->cost[slot]) < BARRED / 2)) {
       return false;
     }
@@ -78,9 +109,9 @@ bool greedy(const runtime *rt, const selection *p, greedy_workspace *work, int *
     work->barred[slot] = BARRED;
     work->open_picks[stratum]--;
     bar_if_full(&p->layout, work, stratum);
-    s.newest = p->points.rows + slot;
-    s.size++;
-    slot = take_step(rt, &s);
+  }
+  for (size_t part = 0; part < s.parts; part++) {
+    take_step(rt, &s);
   }
   add_scaled(work->cost, -p->n, p->embedding, count);
   return true;

@@ -20,19 +20,22 @@ static TARGET double clipped_sum(const double *values, size_t length, double shi
   return F(lane_sum)(sum);
 }
 
+/* Coordinates take turns among CHAINS sums, so that none waits for the one before. */
 static TARGET void project(const double *point, size_t dims, const double *directions,
                            double *out) {
-  VEC sums[DIRECTIONS / LANES];
-  UNROLL for (size_t s = 0; s < DIRECTIONS / LANES; s++) {
-    sums[s] = (VEC){0};
-  }
-  for (size_t d = 0; d < dims; d++) {
-    UNROLL for (size_t s = 0; s < DIRECTIONS / LANES; s++) {
-      sums[s] += point[d] * F(load)(directions + d * DIRECTIONS + s * LANES);
+  enum { CHAINS = 4 };
+  UNROLL for (size_t j = 0; j < DIRECTIONS; j += LANES) {
+    VEC sums[CHAINS] = {{0}, {0}, {0}, {0}};
+    size_t d = 0;
+    for (; d + CHAINS <= dims; d += CHAINS) {
+      UNROLL for (size_t s = 0; s < CHAINS; s++) {
+        sums[s] += point[d + s] * F(load)(directions + (d + s) * DIRECTIONS + j);
+      }
     }
-  }
-  UNROLL for (size_t s = 0; s < DIRECTIONS / LANES; s++) {
-    F(store)(out + s * LANES, sums[s]);
+    for (; d < dims; d++) {
+      sums[0] += point[d] * F(load)(directions + d * DIRECTIONS + j);
+    }
+    F(store)(out + j, (sums[0] + sums[1]) + (sums[2] + sums[3]));
   }
 }
 

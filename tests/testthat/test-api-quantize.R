@@ -88,9 +88,9 @@ test_that("each method beats greedy, and more effort beats less", {
   picked <- function(...) mmd_quantize(quakes, 40, ...)$mmd
   greedy <- picked(method = "greedy")
   expect_lt(picked(method = "stochastic"), greedy)
-  quick <- picked(effort = 0)
-  expect_lte(quick, greedy)
-  expect_lt(picked(effort = 3), quick)
+  quick <- replicate(5, picked(effort = 0))
+  expect_lte(max(quick), greedy)
+  expect_lt(mean(replicate(5, picked(effort = 3))), mean(quick))
 })
 
 test_that("in one dimension the rows are the quantiles", {
