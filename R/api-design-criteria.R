@@ -1,11 +1,12 @@
 #' Score a design by the usual criteria
 #'
-#' Distances are measured on the unit cube for a box, with or without a constraint, and for
-#' marginals (see [targets]). For a normal law or a sampler they are in standard deviations.
+#' Distances are measured on the unit cube for a box, a mixture and marginals, with or without a
+#' constraint (see [targets]). For a normal law or a sampler they are in standard deviations.
 #' Criteria that need points of the target use 32,768 of them, so they vary a little with the seed.
 #'
 #' @param x A data frame or matrix of at most 5,000 runs with the target's columns. It need not come
-#'   from [mmd_design()], but it must lie in the target's box.
+#'   from [mmd_design()], but on a cube some of it must lie in the target's ranges. Runs beyond
+#'   them, as from an earlier stage, are left out with a message.
 #' @param target A [target][targets].
 #' @return A named numeric vector. Lower is better, except for `maximin`.
 #' * `mmd`: `mmd(x, target)`, under the energy kernel.
@@ -33,9 +34,9 @@ design_criteria <- function(x, target) {
   check_given(c(x = missing(x), target = missing(target)))
   target <- with_names(check_target(target))
   check_run_count(NROW(x), "x")
-  runs <- target_runs(x, target, "x")
+  runs <- runs_to_score(x, target)
   sample <- draw_target(target, 2^15, least = 1024)
-  on_cube <- target$kind %in% c("uniform", "marginals")
+  on_cube <- target$kind %in% c("uniform", "mixture", "marginals")
   kernel <- if (on_cube) kernel_discrepancy() else kernel_energy()
   setup <- bind_target(target, kernel, runs, sample, TRUE, "x")
   continuous <- which(continuous_factors(target, sample)[setup$axes$column])
@@ -51,11 +52,26 @@ design_criteria <- function(x, target) {
   )
 }
 
+# A second stage has runs beyond the box, where the cube's criteria have no meaning.
+runs_to_score <- function(x, target) {
+  runs <- target_runs(x, target, "x", other_levels = TRUE)
+  if (target$kind %in% c("normal", "sampler")) {
+    return(runs)
+  }
+  near <- runs_in_range(runs, target)
+  if (length(near$rows) == 0L) {
+    to_unit(runs, target, "x") # names the column, if one is to blame
+    abort(c("No run in {.arg x} lies in the target's domain.", i = "Check the units."))
+  }
+  inform_outside(setdiff(seq_len(nrow(runs)), near$rows), "x", "{?It is/They are} not scored.")
+  near$runs
+}
+
 # The farthest points of a box lie on its boundary, where a sample has none. So the farthest points
 # drawn go on by random steps of shrinking length.
 largest_hole <- function(setup, target, climbers = 256L) {
   gaps <- nearest_distances(setup$bound, setup$run_rows, setup$sample_rows)
-  if (target$kind != "uniform") {
+  if (!target$kind %in% c("uniform", "mixture")) {
     return(max(gaps))
   }
   top <- utils::head(order(gaps, decreasing = TRUE), climbers)
@@ -64,9 +80,14 @@ largest_hole <- function(setup, target, climbers = 256L) {
   gaps <- gaps[top]
   for (size in max(gaps) / sqrt(nrow(points)) * 0.96^(1:150)) {
     tried <- clamp(points + size * stats::rnorm(length(points)), 0, 1)
+    values <- target$lower + box_widths(target) * tried
+    if (target$kind == "mixture") {
+      values <- keep_total(values, target)
+      tried <- (values - target$lower) / box_widths(target)
+    }
     bound <- with_values(setup$bound, cbind(runs, tried))
     reached <- nearest_distances(bound, setup$run_rows, ncol(runs) + seq_along(gaps))
-    better <- reached > gaps & is_allowed(target, from_unit(target, t(tried)))
+    better <- reached > gaps & is_allowed(target, as_runs(values, target))
     points[, better] <- tried[, better]
     gaps[better] <- reached[better]
   }

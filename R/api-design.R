@@ -1,15 +1,15 @@
 #' Design a costly experiment
 #'
 #' Finds `n` runs whose distribution is as close as it can get, in maximum mean discrepancy
-#' ([mmd()]), to a [target][targets]: a box, a constrained domain or any other law. No global
-#' minimum is promised.
+#' ([mmd()]), to a [target][targets]: a box, a constrained domain, a mixture or any other law. No
+#' global minimum is promised.
 #'
 #' @section How the runs are found:
-#' With a discrepancy kernel on a box, or on [target_marginals()], the design is a Latin hypercube:
-#' each factor's range is cut into `n` equally likely cells, and each cell gets one run. Annealed
-#' swaps within columns choose how the factors are paired. On a box the runs then move downhill
-#' within their cells. With `fixed` runs, the new ones take the cells that best even out each
-#' factor.
+#' With a discrepancy kernel on a box or on [target_marginals()], and no constraint, the design is a
+#' Latin hypercube: each factor's range is cut into `n` equally likely cells, and each cell gets one
+#' run. Annealed swaps within columns choose how the factors are paired. On a box the runs then move
+#' downhill within their cells. With `fixed` runs, the new ones take the cells that best even out
+#' each factor.
 #'
 #' In every other case the runs are selected among quasi-random points of the target, as
 #' [mmd_quantize()] selects rows. They then move downhill, and slide along any boundary that they
@@ -24,14 +24,20 @@
 #' on a constrained domain too, it makes each factor's values follow the domain's own margin
 #' closely. It measures on the box, so keep the box tight around the domain.
 #'
+#' @section Second stages:
+#' New runs fill the gaps between the `fixed` runs that lie in the domain. The others are returned
+#' too, and count in `n`, but have no say in where the new runs go; a message lists them. A run is
+#' outside if it fails the constraint, has a level that the target lacks, or is beyond a factor's
+#' range by over 2% of it. A sampler's ranges are those of its draws.
+#'
 #' @param n A whole number from 1 to 5,000: how many runs, those in `fixed` included.
 #' @param target A [target][targets].
-#' @param kernel A [kernel][kernels], or `NULL`. `NULL` means the centred discrepancy on a box
-#'   without a constraint, and on marginals, which are a box on the scale of probabilities.
-#'   Elsewhere it means the energy kernel.
+#' @param kernel A [kernel][kernels], or `NULL`. `NULL` means the centred discrepancy on a box, and
+#'   on marginals, which are a box on the scale of probabilities. Elsewhere, and with any
+#'   constraint, it means the energy kernel.
 #' @param ... Nothing: the options that follow must be named in full.
-#' @param fixed A data frame or matrix of the runs already made, or `NULL`. Its rows must lie in
-#'   the box and pass the constraint. Columns that are not factors, such as results, are left out.
+#' @param fixed A data frame or matrix of the runs already made, or `NULL`. They may lie outside the
+#'   domain. Columns that are not factors, such as results, are left out.
 #' @param effort A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 #'   and 10 is close to the best. It counts work, never seconds, so `set.seed()` fixes the result.
 #' @param scale `TRUE` or `FALSE`: measure each factor in the target's standard deviations, rather
@@ -63,13 +69,14 @@ mmd_design <- function(n, target, kernel = NULL, ..., fixed = NULL, effort = 1, 
   usual <- if (fills_cube(target)) kernel_discrepancy() else kernel_energy()
   kernel <- check_target_kernel(kernel %||% usual)
   spec <- list(
-    n = n, kernel = kernel, effort = check_effort(effort), scale = check_scale(scale),
+    kernel = kernel, effort = check_effort(effort), scale = check_scale(scale),
     control = check_control(control), target = with_names(target)
   )
-  spec$fixed <- check_fixed_runs(fixed, spec$target, n)
-  spec$n_new <- n - NROW(spec$fixed)
+  fixed <- check_fixed_runs(fixed, spec$target, n)
+  spec$fixed <- counted_runs(fixed, spec$target)
+  spec$n_new <- n - NROW(fixed)
+  spec$n <- spec$n_new + NROW(spec$fixed)
   local_context(spec$control, "Designing")
-  domain <- draw_target(spec$target, 2048L, least = 64L, patience = 2^23, random = FALSE)
   found <- if (spec$n_new == 0L) {
     list(kernel = kernel)
   } else if (!is.null(kernel$factors) && fills_cube(target)) {
@@ -77,17 +84,22 @@ mmd_design <- function(n, target, kernel = NULL, ..., fixed = NULL, effort = 1, 
   } else {
     selected_design(spec)
   }
-  continuous <- target$kind %in% c("uniform", "normal")
+  domain <- found$domain %||%
+    draw_target(spec$target, domain_rows, least = 64L, patience = 2^23, random = FALSE)
+  continuous <- target$kind %in% c("uniform", "normal", "mixture")
   if (continuous && anyDuplicated(found$runs) && anyDuplicated(domain)) {
     abort(c(
       "{.arg target} is too narrow for its distance from 0, so runs would be equal after rounding.",
       i = "Give the factors as offsets from their centres."
     ))
   }
-  new_design(stack_runs(list(spec$fixed, found$runs)), found$kernel, domain)
+  new_design(stack_runs(list(fixed, found$runs)), found$kernel, domain)
 }
 
 max_runs <- 5000L
+
+# How many points of the target a design keeps for its plot.
+domain_rows <- 2048L
 
 check_run_count <- function(count, arg) {
   if (count > max_runs) {
@@ -98,29 +110,6 @@ check_run_count <- function(count, arg) {
     ), "size")
   }
   count
-}
-
-check_fixed_runs <- function(fixed, target, n) {
-  if (is_tabular(fixed) && NROW(fixed) == 0L) {
-    return(NULL)
-  }
-  if (NROW(fixed) > n) {
-    abort(c(
-      "{.arg n} counts the runs in {.arg fixed}, so it must be at least {NROW(fixed)}.",
-      x = "It is {n}.", i = "For {n} more run{?s}, use {.code n = {n + NROW(fixed)}}."
-    ))
-  }
-  fixed <- target_runs(fixed, target, "fixed")
-  check_in_box(fixed, target, "fixed")
-  bad <- which(!is_allowed(target, fixed))[1]
-  if (!is.na(bad)) {
-    abort(c(
-      "Every run in {.arg fixed} must pass the constraint.",
-      x = "Row {bad} does not: {describe_run(fixed, bad)}.",
-      i = "Widen the domain, or leave the row out."
-    ))
-  }
-  fixed
 }
 
 # The engine's picks among the rows of a bound kernel, whose first rows are the fixed runs. They are

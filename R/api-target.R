@@ -4,26 +4,40 @@
 #' [mmd()] or [design_criteria()]. It has at most 200 factors.
 #'
 #' * `target_uniform()` is uniform on a box, or on the part of it where `constraint` holds.
+#' * `target_mixture()` is uniform on the blends whose shares sum to `total` and keep their bounds.
 #' * `target_normal()` is a multivariate normal law.
 #' * `target_marginals()` has independent factors, each with its own law: log-scaled, whole
 #'   numbers, categories, or any other.
 #' * `target_sampler()` is any law that you can draw from.
 #'
 #' @section Constraints:
-#' The domain may have any shape, with holes or in pieces. It is found by testing quasi-random
-#' points of the box, so the time grows as its share of the box falls, and a share below 1 in 20,000
-#' is an error. An equality has no volume: design for the other factors, and solve for the last.
+#' Every target takes a `constraint`, and is then its law given that the constraint holds. The
+#' domain may have any shape, with holes or in pieces. It is found by testing quasi-random points,
+#' and a share of them below 1 in 20,000 is an error. An equality has no volume: for a fixed sum use
+#' `target_mixture()`, and for any other use a sampler.
+#'
+#' Where the share is below 1 in 32, [mmd_design()] finds 512 or more points, and then looks only
+#' around them and moves among them. It can so miss outlying parts that hold about 1% of the domain.
+#' [mmd()] and [design_criteria()] miss nothing, and take longer as the share falls, as does a
+#' design for a sampler.
 #'
 #' Nothing is known of a sampler's domain but its draws, so a design for it is made of draws. With a
 #' `constraint`, draws that fail it are dropped, and runs may also move to any place that passes it.
-#' Only columns of fractional numbers move, and only within the range of the draws.
+#' Only columns of fractional numbers move, and only within the range of the draws. They keep every
+#' linear equality that all the draws satisfy.
+#'
+#' @section Mixtures:
+#' Blends are drawn from the exact law, and as quickly however little of the simplex the bounds
+#' leave, so give bounds as `lower` and `upper` and not in `constraint`. Equal bounds hold a
+#' component still. The target prints the range that each share can reach, given the others' bounds.
+#' Those ranges are its box.
 #'
 #' @section Exact and estimated MMD:
 #' | Target | Kernels with an exact MMD |
 #' |---|---|
 #' | a box without a constraint | discrepancy, Gaussian, energy |
-#' | normal | Gaussian, energy |
-#' | marginals | discrepancy |
+#' | normal, without a constraint | Gaussian, energy |
+#' | marginals, without a constraint | discrepancy |
 #'
 #' The energy kernel is a mixture of Gaussian kernels, whose closed forms are summed to about ten
 #' digits. In every other case [mmd()] draws about 32,000 quasi-random points of the target, or
@@ -36,9 +50,12 @@
 #'
 #' @param lower,upper Numeric vectors with a value for each factor, or one value for all. The names
 #'   of `lower`, or else of `upper`, name the factors; the default is `x1`, `x2` and so on. If both
-#'   have names, they are matched by name.
+#'   have names, they are matched by name. For a mixture, one of them may name only some
+#'   components, and the others are then bounded by 0 or `total`.
+#' @param total A number above 0: what the shares sum to, such as 1 or 100.
 #' @param constraint A function, or `NULL` for none. `constraint(points)` takes a data frame in the
 #'   factors' own units, and returns `TRUE` for each row that is allowed and `FALSE` for the others.
+#'   In `target_marginals()`, levels or a quantile function make a factor named `constraint`.
 #' @param mean A numeric vector. Its names, or else the column names of `sigma`, name the factors.
 #' @param sigma A covariance matrix, which may be singular, or a variance if there is one factor.
 #' @param ... Functions or vectors, each named after its factor. A function is the factor's
@@ -62,9 +79,11 @@
 #' set.seed(1)
 #' mmd_design(6, process, effort = 0)
 #'
-#' # Three shares that sum to 1
-#' blend <- target_sampler(function(m) proportions(matrix(rexp(3 * m), m), 1))
-#' mmd_design(4, blend, effort = 0)
+#' cream <- target_mixture(c(oil = 10, wax = 2, water = 40), c(wax = 15), total = 100)
+#' mmd_design(4, cream, effort = 0)
+#'
+#' # Any other law
+#' mmd_design(4, target_sampler(function(m) rgamma(m, 2) * rbeta(m, 2, 5)), effort = 0)
 #' @name targets
 NULL
 
@@ -78,19 +97,10 @@ is_target <- function(x) inherits(x, "mmd_target") && length(x) > 0L
 #' @export
 target_uniform <- function(lower, upper, constraint = NULL) {
   check_given(c(lower = missing(lower), upper = missing(upper)))
-  given <- list(names(lower), names(upper))
-  ends <- list(check_finite_vector(lower, "lower"), check_finite_vector(upper, "upper"))
-  count <- max(lengths(ends))
-  if (!all(lengths(ends) %in% c(1L, count))) {
-    abort(c(
-      "{.arg lower} and {.arg upper} must have the same length, or length 1.",
-      x = "They have {length(lower)} and {length(upper)} values."
-    ))
-  }
-  given[lengths(given) != count] <- list(NULL)
-  names <- factor_names(given[[1]] %||% given[[2]], count, "lower")
-  lower <- rep_len(ends[[1]], count)
-  upper <- rep_len(ends[[2]], count)[match_factors(names, given[[2]], "upper", "lower")]
+  box <- check_box(lower, upper)
+  names <- box$names
+  lower <- box$lower
+  upper <- box$upper
   bad <- which(!(lower < upper & is.finite(upper - lower)))[1]
   if (!is.na(bad)) {
     abort(c(
@@ -103,9 +113,47 @@ target_uniform <- function(lower, upper, constraint = NULL) {
   new_target("uniform", names = names, lower = lower, upper = upper, constraint = constraint)
 }
 
+# The factors' `names`, and a `lower` and an `upper` end for each.
+check_box <- function(lower, upper) {
+  given <- list(names(lower), names(upper))
+  ends <- list(check_finite_vector(lower, "lower"), check_finite_vector(upper, "upper"))
+  count <- max(lengths(ends))
+  if (!all(lengths(ends) %in% c(1L, count))) {
+    abort(c(
+      "{.arg lower} and {.arg upper} must have the same length, or length 1.",
+      x = "They have {length(lower)} and {length(upper)} values."
+    ))
+  }
+  given[lengths(given) != count] <- list(NULL)
+  names <- factor_names(given[[1]] %||% given[[2]], count, "lower")
+  order <- match_factors(names, given[[2]], "upper", "lower")
+  list(names = names, lower = rep_len(ends[[1]], count), upper = rep_len(ends[[2]], count)[order])
+}
+
 #' @rdname targets
 #' @export
-target_normal <- function(mean, sigma) {
+target_mixture <- function(lower, upper = total, total = 1, constraint = NULL) {
+  check_given(c(lower = missing(lower)))
+  total <- check_number(total, "total", min = 0, open = TRUE)
+  box <- check_box(for_all_components(lower, upper, 0), for_all_components(upper, lower, total))
+  if (length(box$names) < 2L) {
+    abort(c(
+      "{.arg lower} must have a value for each of at least two components.",
+      i = "For example: {.code target_mixture(c(oil = 0, wax = 0, water = 0.2))}."
+    ))
+  }
+  check_mixture_bounds(box$names, box$lower, box$upper, total)
+  reach <- reachable_bounds(box$lower, pmin(box$upper, total), total)
+  new_target(
+    "mixture",
+    names = box$names, lower = reach$lower, upper = reach$upper, total = total,
+    constraint = check_constraint(constraint)
+  )
+}
+
+#' @rdname targets
+#' @export
+target_normal <- function(mean, sigma, constraint = NULL) {
   check_given(c(mean = missing(mean), sigma = missing(sigma)))
   names <- names(mean) %||% column_names(sigma)
   mean <- check_finite_vector(mean, "mean")
@@ -135,13 +183,22 @@ target_normal <- function(mean, sigma) {
       i = "Give the covariance matrix itself, not a Cholesky factor."
     ))
   }
-  new_target("normal", names = names, mean = mean, spread = spread, correlation = correlation)
+  new_target(
+    "normal",
+    names = names, mean = mean, spread = spread, correlation = correlation,
+    constraint = check_constraint(constraint)
+  )
 }
 
 #' @rdname targets
 #' @export
-target_marginals <- function(...) {
+target_marginals <- function(..., constraint = NULL) {
   margins <- list(...)
+  if (is_margin(constraint)) {
+    written <- names(match.call(function(...) NULL, sys.call(), envir = parent.frame()))[-1]
+    margins <- append(margins, list(constraint = constraint), match("constraint", written) - 1L)
+    constraint <- NULL
+  }
   if (is.null(names(margins))) {
     abort(c(
       "{.fn target_marginals} needs at least one factor, and a name for each.",
@@ -149,7 +206,17 @@ target_marginals <- function(...) {
     ))
   }
   names <- factor_names(names(margins), length(margins), "...")
-  new_target("marginals", names = names, margins = Map(check_margin, unname(margins), names))
+  margins <- Map(check_margin, unname(margins), names)
+  new_target("marginals", names = names, margins = margins, constraint = constraint)
+}
+
+# Levels, or a function that gives a number for each probability. A constraint does not.
+is_margin <- function(x) {
+  if (!is.function(x)) {
+    return(!is.null(x))
+  }
+  values <- tryCatch(suppressWarnings(x(stats::ppoints(64))), error = function(cause) NULL)
+  is.numeric(values) && length(values) == 64L
 }
 
 #' @rdname targets
@@ -215,7 +282,7 @@ match_factors <- function(names, others, arg, reference) {
 check_target <- function(target) {
   if (!is_target(target)) {
     abort(c(
-      "{.arg target} must come from {.fn target_uniform}, {.fn target_normal},
+      "{.arg target} must come from {.fn target_uniform}, {.fn target_mixture}, {.fn target_normal},
        {.fn target_marginals} or {.fn target_sampler}.",
       x = "It is {describe(target)}.",
       i = if (length(dim(target)) == 2L) "To pick among a table's rows, use {.fn mmd_quantize}."
@@ -233,12 +300,14 @@ fills_cube <- function(target) {
 print.mmd_target <- function(x, ...) {
   brief <- function(values) vapply(values, format, "", digits = 4)
   details <- switch(x$kind,
-    uniform = paste(brief(x$lower), "to", brief(x$upper)),
+    uniform = ,
+    mixture = paste(brief(x$lower), "to", brief(x$upper)),
     normal = paste0("mean ", brief(x$mean), ", sd ", brief(x$spread)),
     marginals = unlist(Map(describe_margin, x$margins, x$names))
   )
   title <- switch(x$kind,
-    uniform = "uniform on a box", marginals = "independent factors", sampler = "a sampler", x$kind
+    uniform = "uniform on a box", marginals = "independent factors", sampler = "a sampler",
+    mixture = paste("a mixture that sums to", brief(x$total)), x$kind
   )
   cat("<target: ", title, if (!is.null(x$constraint)) ", with a constraint", ">\n", sep = "")
   cat(sprintf("  %s  %s\n", format(x$names), details), sep = "")

@@ -2,21 +2,22 @@
 
 # Gradient steps with momentum on the rows `new` of a bound kernel. The step grows while the MMD
 # falls, and halves, with the momentum lost, when it does not. `bounds` has `lower` and `upper`
-# bounds, and may have `movable`, a flag for each coordinate, and `allows(points, runs)`, a flag for
-# each column. Returns the `bound`, the target's embedding at its rows as `embedded`, and its
-# `score`, the squared MMD less the target's squared norm.
+# bounds, and may have `movable`, a flag for each coordinate, `along`, a matrix that projects each
+# step, and `allows(points, runs)`, a flag for each column. Returns the `bound`, the target's
+# embedding at its rows as `embedded`, and its `score`, the squared MMD less the target's squared
+# norm.
 move_downhill <- function(bound, new, embedding, bounds, steps) {
   assess <- function(values) {
     own <- sample_embedding(with_values(bound, values))$at(values)
     target <- embedding$at(values, steps > 0)
+    gradient <- if (steps > 0) matrix(own$gradient - target$gradient, nrow(values))
     list(
       values = values, embedded = target$value, score = mean(own$value - 2 * target$value),
-      gradient = if (steps > 0) matrix(own$gradient - target$gradient, nrow(values))[, new]
+      gradient = if (steps > 0) free_part(gradient[, new, drop = FALSE], bounds)
     )
   }
   now <- assess(bound$values)
-  movable <- bounds$movable %||% rep(TRUE, nrow(now$values))
-  scales <- if (steps > 0) outer(movable, spacing(bound)[new])
+  scales <- if (steps > 0) rep(spacing(bound)[new], each = nrow(now$values))
   rate <- 0.05 * max(scales, 0) / max(abs(scales * now$gradient), 1e-300)
   velocity <- failures <- 0
   for (step in seq_len(steps)) {
@@ -36,6 +37,10 @@ move_downhill <- function(bound, new, embedding, bounds, steps) {
     }
   }
   list(bound = with_values(bound, now$values), embedded = now$embedded, score = now$score)
+}
+
+free_part <- function(steps, bounds) {
+  if (is.null(bounds$along)) (bounds$movable %||% TRUE) * steps else bounds$along %*% steps
 }
 
 # The MMD curves in inverse proportion to the distance between neighbours, which so scales steps.
@@ -60,6 +65,9 @@ nearest_distances <- function(bound, rows, at = rows) {
 # blocked run tries random places in the ball that has its step as a diameter. All of them are
 # nearer to its goal than it is, and it takes the nearest one that is allowed.
 keep_inside <- function(from, to, bounds, tries = 16L, rounds = 3L) {
+  if (!is.null(bounds$along)) {
+    bounds <- bounds_as_constraint(bounds)
+  }
   to <- clamp(to, bounds$lower, bounds$upper)
   blocked <- if (!is.null(bounds$allows)) which(!bounds$allows(to, seq_len(ncol(to))))
   if (length(blocked) == 0L) {
@@ -70,8 +78,8 @@ keep_inside <- function(from, to, bounds, tries = 16L, rounds = 3L) {
   owner <- rep(seq_along(blocked), tries + 1L)
   for (round in seq_len(rounds)) {
     step <- (goal - best)[, owner, drop = FALSE]
-    noise <- bounds$movable * matrix(stats::rnorm(length(step)), nrow(step))
-    noise <- noise * rep(sqrt(colSums(step^2) / colSums(noise^2)), each = nrow(step))
+    noise <- free_part(matrix(stats::rnorm(length(step)), nrow(step)), bounds)
+    noise <- noise * rep(sqrt(colSums(step^2) / pmax(colSums(noise^2), 1e-300)), each = nrow(step))
     shrink <- rep(c(0, 0.6^((seq_len(tries) - 1L) %/% 4L)), each = length(goal))
     places <- best[, owner, drop = FALSE] + shrink * (step + noise) / 2
     places <- clamp(places, bounds$lower, bounds$upper)
@@ -82,4 +90,13 @@ keep_inside <- function(from, to, bounds, tries = 16L, rounds = 3L) {
   }
   to[, blocked] <- best
   to
+}
+
+# Clamping a coordinate would break an equality, so there the bounds block a run instead.
+bounds_as_constraint <- function(bounds) {
+  allows <- function(points, runs) {
+    inside <- colSums(bounds$movable & (points < bounds$lower | points > bounds$upper)) == 0
+    if (is.null(bounds$allows)) inside else inside & bounds$allows(points, runs)
+  }
+  list(lower = -Inf, upper = Inf, along = bounds$along, allows = allows)
 }

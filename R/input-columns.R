@@ -92,7 +92,7 @@ target_margin <- function(target, columns) {
   if (!isTRUE(columns$narrowed) || anyNA(at) || length(at) == length(target$names)) {
     return(target)
   }
-  if (target$kind == "sampler" || !is.null(target$constraint)) {
+  if (target$kind %in% c("sampler", "mixture") || !is.null(target$constraint)) {
     return(with_names(target_sampler(function(m) draw_target(target, m)[at])))
   }
   fields <- intersect(names(target), c("names", "lower", "upper", "mean", "spread", "margins"))

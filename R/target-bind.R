@@ -23,8 +23,8 @@ has_shape <- function(target, scale) {
 }
 
 # The rows of the `bound` are the `runs`, which may be NULL, and then the `sample` of the target.
-# Where a coordinate is (x - centre) / spread of a column, `axes` says so. `closed_form` is the
-# target's embedding, where it has one.
+# Where a coordinate is (x - centre) / spread of a column, `axes` says so; if it has `quantiles`,
+# the coordinates are probabilities. `closed_form` is the target's embedding, where it has one.
 bind_target <- function(target, kernel, runs, sample, scale, arg) {
   setup <- if (kernel$name == "function") {
     rows <- stack_runs(list(runs, sample))
@@ -33,6 +33,9 @@ bind_target <- function(target, kernel, runs, sample, scale, arg) {
     bind_cube(target, kernel, runs, sample, arg)
   } else if (has_shape(target, scale)) {
     bind_shape(target, kernel, runs, sample, scale, arg)
+  } else if (target$kind == "mixture") {
+    # A component that is held still needs no remark.
+    suppressMessages(bind_sample(kernel, runs, sample, scale, arg), "mmdquant_message")
   } else {
     bind_sample(kernel, runs, sample, scale, arg)
   }
@@ -48,10 +51,13 @@ bind_cube <- function(target, kernel, runs, sample, arg) {
   run_places <- if (!is.null(runs)) to_unit(runs, target, arg)
   values <- cbind(run_places, to_unit(sample, target, "draw(m)"))
   dims <- nrow(values)
-  lower <- target$lower %||% numeric(dims)
+  axes <- list(
+    column = seq_len(dims), centre = target$lower %||% numeric(dims),
+    spread = if (is.null(target$lower)) rep(1, dims) else box_widths(target),
+    quantiles = target$margins
+  )
   list(
-    bound = bind_product(values, kernel),
-    axes = list(column = seq_len(dims), centre = lower, spread = (target$upper %||% 1) - lower),
+    bound = bind_product(values, kernel), axes = axes,
     closed_form = if (fills_cube(target)) cube_embedding(kernel$factors, dims)
   )
 }

@@ -7,42 +7,67 @@ pilot_trials <- 2^20
 # `rows` points, or as few as `least` where a constraint has taken `patience` coordinates to test.
 # Every prefix of them is spread evenly. Unless `random`, they are the same at each call.
 draw_target <- function(target, rows, least = rows, patience = 2^26, random = TRUE) {
-  if (is.null(target$constraint)) {
-    return(draw_free(target, rows, 0, random))
+  if (is.null(target$constraint) && target$kind != "mixture") {
+    return(draw_free(target, rows, 0, random)$points)
   }
-  kept <- list()
-  found <- tried <- 0
-  batch <- min(rows, 4096)
-  repeat {
-    points <- draw_free(target, batch, tried, random)
-    kept <- c(kept, list(points[is_allowed(target, points), , drop = FALSE]))
-    found <- found + nrow(kept[[length(kept)]])
-    tried <- tried + batch
-    check_share(found, tried)
-    done <- max(found / rows, min(found / least, tried * ncol(points) / patience))
-    if (done >= 1) {
-      return(take_runs(stack_runs(kept), seq_len(min(rows, found))))
-    }
-    count_work(50 * batch * ncol(points))
-    batch <- power_of_two(min((rows - found) * tried / (found + 1), 2^19 / ncol(points)))
-  }
+  draw_allowed(target, rows, least, patience, random)$points
 }
 
-check_share <- function(found, tried) {
-  if (tried >= pilot_trials && found < tried / rarest_share) {
+# By rejection: the `points`, their rows of the `unit` cube, and the `share` that the constraint
+# allowed. With a `cover` (see target-thin.R), only points within it are tried.
+draw_allowed <- function(target, rows, least = rows, patience = Inf, random = TRUE, cover = NULL) {
+  points <- unit <- list()
+  found <- tested <- tried <- 0
+  batch <- min(rows, 4096)
+  repeat {
+    drawn <- draw_free(target, batch, tried, random, cover)
+    allowed <- which(is_allowed(target, drawn$points))
+    points <- c(points, list(take_runs(drawn$points, allowed)))
+    unit <- c(unit, list(drawn$unit[drawn$rows[allowed], , drop = FALSE]))
+    found <- found + length(allowed)
+    tested <- tested + nrow(drawn$points)
+    tried <- tried + batch
+    if (tried >= pilot_trials) {
+      check_share(found, tested)
+    }
+    dims <- ncol(drawn$points)
+    if (found >= rows || (found >= least && tried * dims >= patience)) {
+      break
+    }
+    count_work(50 * batch * dims)
+    batch <- power_of_two(clamp((rows - found) * tried / (found + 1), 256, 2^19 / dims))
+  }
+  list(
+    points = take_runs(stack_runs(points), seq_len(min(rows, found))),
+    unit = do.call(rbind, unit), share = found / tested
+  )
+}
+
+check_share <- function(found, tested) {
+  if (found < tested / rarest_share) {
     abort(c(
       "The domain is {if (found == 0) 'empty, or ' else ''}too small to sample.",
-      x = "{.arg constraint} allowed {found} of the {plain_number(tried)} points tried.",
+      x = "{.arg constraint} allowed {found} of the {plain_number(tested)} points tried.",
       i = "It must allow 1 in {plain_number(rarest_share)}. Check it, or narrow the ranges."
     ))
   }
 }
 
-draw_free <- function(target, rows, skip, random) {
+# Up to `rows` `points` without regard to the constraint, and the `rows` of `unit` that gave them.
+draw_free <- function(target, rows, skip, random, cover = NULL) {
   if (target$kind == "sampler") {
-    return(sampler_rows(target, rows))
+    return(list(points = sampler_rows(target, rows)))
   }
-  from_unit(target, sobol_points(rows, length(target$names), skip, random))
+  unit <- sobol_points(rows, length(target$names), skip, random)
+  unit <- if (is.null(cover)) unit else into_cover(unit, cover)
+  c(unit_points(target, unit), list(unit = unit))
+}
+
+unit_points <- function(target, unit) {
+  if (target$kind == "mixture") {
+    return(mixture_points(target, unit))
+  }
+  list(points = from_unit(target, unit), rows = seq_len(nrow(unit)))
 }
 
 # A row for each point. The first point of the plain sequence is a corner, and is passed over.
@@ -87,7 +112,7 @@ margin_values <- function(margin, name, p) {
   if (!is.function(margin)) {
     return(margin[ceiling(p * length(margin))])
   }
-  values <- call_user(margin, name, p)
+  values <- if (length(p) > 0L) call_user(margin, name, p) else numeric()
   if (!is.numeric(values) || length(values) != length(p)) {
     abort(c(
       "The quantile function {.arg {name}} must return a number for each probability.",
@@ -137,7 +162,7 @@ with_names <- function(target) {
 }
 
 is_allowed <- function(target, points) {
-  if (is.null(target$constraint)) {
+  if (is.null(target$constraint) || nrow(points) == 0L) {
     return(rep(TRUE, nrow(points)))
   }
   allowed <- call_user(target$constraint, "constraint", points)

@@ -31,8 +31,9 @@ plain_runs <- function(x, arg, kind = "input") {
   list2DF(stats::setNames(lapply(columns, unname), names))
 }
 
-# Columns are matched by name, unless the runs or the target have only automatic names.
-target_runs <- function(x, target, arg) {
+# Columns are matched by name, unless the runs or the target have only automatic names. A
+# level that the target lacks is an error, unless `other_levels`.
+target_runs <- function(x, target, arg, other_levels = FALSE) {
   x <- factor_columns(x, target)
   runs <- plain_runs(x, arg)
   automatic <- function(names) all(grepl("^(x|X|V|Var)[0-9]+$", names))
@@ -44,14 +45,21 @@ target_runs <- function(x, target, arg) {
   )
   runs <- stats::setNames(runs[columns], target$names)
   for (j in seq_len(if (target$kind == "sampler") 0L else ncol(runs))) {
-    margin <- target$margins[[j]]
-    if (is.null(margin) || is.function(margin) || is.numeric(margin)) {
-      check_numbers(runs[[j]], names(runs)[j], arg)
-    } else {
-      runs[[j]] <- margin[match_levels(runs[[j]], margin, names(runs)[j], arg)]
-    }
+    runs[[j]] <- as_factor_of(runs[[j]], target$margins[[j]], names(runs)[j], arg, other_levels)
   }
-  structure(runs, mmdquant_importance = attr(x, "mmdquant_importance")[columns])
+  runs
+}
+
+# One column in the type of its `margin`, which is NULL for a plain number.
+as_factor_of <- function(values, margin, name, arg, other_levels) {
+  if (is.null(margin) || is.function(margin) || is.numeric(margin)) {
+    check_numbers(values, name, arg)
+    return(values)
+  }
+  if (other_levels && anyNA(level_numbers(values, margin))) {
+    return(with_other_levels(values, margin, name, arg))
+  }
+  margin[match_levels(values, margin, name, arg)]
 }
 
 # Runs that were made come with their results and notes, in further columns.
@@ -73,15 +81,33 @@ check_numbers <- function(values, name, arg) {
 }
 
 # As text, a level still matches after a round trip through a file.
+level_text <- function(x) as.character(if (is.numeric(x)) as.double(x) else x)
+
+level_numbers <- function(values, levels) match(level_text(values), level_text(levels))
+
+# `values` in the class of `levels`, so that the two can share a column.
+with_other_levels <- function(values, levels, name, arg) {
+  text <- level_text(values)
+  if (is.factor(levels)) {
+    return(factor(text, union(levels(levels), text), ordered = is.ordered(levels)))
+  }
+  if (is.character(levels)) {
+    return(text)
+  }
+  if (!identical(class(values), class(levels))) {
+    match_levels(values, levels, name, arg)
+  }
+  values
+}
+
 match_levels <- function(values, levels, name, arg) {
-  text <- function(x) as.character(if (is.numeric(x)) as.double(x) else x)
-  at <- match(text(values), text(levels))
+  at <- level_numbers(values, levels)
   bad <- which(is.na(at))[1]
   if (!is.na(bad)) {
     abort(c(
       "{column_of(name, arg)} must hold levels of the target.",
-      x = "Row {bad} is {.val {text(values[bad])}}.",
-      i = "The levels are {.val {text(unique(levels))}}."
+      x = "Row {bad} is {.val {level_text(values[bad])}}.",
+      i = "The levels are {.val {level_text(unique(levels))}}."
     ))
   }
   at
@@ -115,10 +141,17 @@ to_unit <- function(runs, target, arg) {
     return(do.call(rbind, Map(margin_places, target$margins, target$names, runs, arg)))
   }
   check_in_box(runs, target, arg)
-  clamp((run_values(runs) - target$lower) / (target$upper - target$lower), 0, 1)
+  clamp((run_values(runs) - target$lower) / box_widths(target), 0, 1)
 }
 
+# A component of a mixture may be held still, and then any width will do.
+box_widths <- function(target) ifelse(target$upper > target$lower, target$upper - target$lower, 1)
+
 run_values <- function(runs) do.call(rbind, lapply(unname(runs), as.double))
+
+as_runs <- function(values, target) {
+  list2DF(stats::setNames(lapply(seq_len(nrow(values)), function(j) values[j, ]), target$names))
+}
 
 # The middle of the probabilities that give each value.
 margin_places <- function(margin, name, values, arg) {

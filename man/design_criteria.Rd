@@ -8,7 +8,8 @@ design_criteria(x, target)
 }
 \arguments{
 \item{x}{A data frame or matrix of at most 5,000 runs with the target's columns. It need not come
-from \code{\link[=mmd_design]{mmd_design()}}, but it must lie in the target's box.}
+from \code{\link[=mmd_design]{mmd_design()}}, but on a cube some of it must lie in the target's ranges. Runs beyond
+them, as from an earlier stage, are left out with a message.}
 
 \item{target}{A \link[=targets]{target}.}
 }
@@ -30,8 +31,8 @@ target. A continuous factor cannot do better than \verb{1 / (2 n)}.
 }
 }
 \description{
-Distances are measured on the unit cube for a box, with or without a constraint, and for
-marginals (see \link{targets}). For a normal law or a sampler they are in standard deviations.
+Distances are measured on the unit cube for a box, a mixture and marginals, with or without a
+constraint (see \link{targets}). For a normal law or a sampler they are in standard deviations.
 Criteria that need points of the target use 32,768 of them, so they vary a little with the seed.
 }
 \examples{

@@ -20,14 +20,14 @@ mmd_design(
 
 \item{target}{A \link[=targets]{target}.}
 
-\item{kernel}{A \link[=kernels]{kernel}, or \code{NULL}. \code{NULL} means the centred discrepancy on a box
-without a constraint, and on marginals, which are a box on the scale of probabilities.
-Elsewhere it means the energy kernel.}
+\item{kernel}{A \link[=kernels]{kernel}, or \code{NULL}. \code{NULL} means the centred discrepancy on a box, and
+on marginals, which are a box on the scale of probabilities. Elsewhere, and with any
+constraint, it means the energy kernel.}
 
 \item{...}{Nothing: the options that follow must be named in full.}
 
-\item{fixed}{A data frame or matrix of the runs already made, or \code{NULL}. Its rows must lie in
-the box and pass the constraint. Columns that are not factors, such as results, are left out.}
+\item{fixed}{A data frame or matrix of the runs already made, or \code{NULL}. They may lie outside the
+domain. Columns that are not factors, such as results, are left out.}
 
 \item{effort}{A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}
@@ -46,16 +46,16 @@ the \code{kernel}, with the bandwidth used, and \code{domain}, a data frame of p
 }
 \description{
 Finds \code{n} runs whose distribution is as close as it can get, in maximum mean discrepancy
-(\code{\link[=mmd]{mmd()}}), to a \link[=targets]{target}: a box, a constrained domain or any other law. No global
-minimum is promised.
+(\code{\link[=mmd]{mmd()}}), to a \link[=targets]{target}: a box, a constrained domain, a mixture or any other law. No
+global minimum is promised.
 }
 \section{How the runs are found}{
 
-With a discrepancy kernel on a box, or on \code{\link[=target_marginals]{target_marginals()}}, the design is a Latin hypercube:
-each factor's range is cut into \code{n} equally likely cells, and each cell gets one run. Annealed
-swaps within columns choose how the factors are paired. On a box the runs then move downhill
-within their cells. With \code{fixed} runs, the new ones take the cells that best even out each
-factor.
+With a discrepancy kernel on a box or on \code{\link[=target_marginals]{target_marginals()}}, and no constraint, the design is a
+Latin hypercube: each factor's range is cut into \code{n} equally likely cells, and each cell gets one
+run. Annealed swaps within columns choose how the factors are paired. On a box the runs then move
+downhill within their cells. With \code{fixed} runs, the new ones take the cells that best even out
+each factor.
 
 In every other case the runs are selected among quasi-random points of the target, as
 \code{\link[=mmd_quantize]{mmd_quantize()}} selects rows. They then move downhill, and slide along any boundary that they
@@ -71,6 +71,14 @@ The energy kernel spreads the runs in the whole space, and may give two runs alm
 value of one factor. If the output may depend on only a few inputs, use \code{\link[=kernel_discrepancy]{kernel_discrepancy()}}:
 on a constrained domain too, it makes each factor's values follow the domain's own margin
 closely. It measures on the box, so keep the box tight around the domain.
+}
+
+\section{Second stages}{
+
+New runs fill the gaps between the \code{fixed} runs that lie in the domain. The others are returned
+too, and count in \code{n}, but have no say in where the new runs go; a message lists them. A run is
+outside if it fails the constraint, has a level that the target lacks, or is beyond a factor's
+range by over 2\% of it. A sampler's ranges are those of its draws.
 }
 
 \examples{

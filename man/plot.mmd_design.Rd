@@ -21,6 +21,8 @@ Draws the runs over grey points of the target, for each pair of factors. One or 
 single panel. Take columns first, as in \code{plot(design[1:4])}, to see a few of many.
 }
 \details{
+Three components of a mixture are drawn in a triangle, which is cut down to the part in use.
+
 A factor gets a logarithmic axis if it is positive, spans more than a factor of 50, and is
 clearly more even on that scale.
 }
@@ -28,4 +30,5 @@ clearly more even on that scale.
 set.seed(1)
 wedge <- target_uniform(c(a = 0, b = 0, c = 0), 1, function(p) p$a + p$b < 1 & p$c > p$a)
 plot(mmd_design(20, wedge, effort = 0))
+plot(mmd_design(12, target_mixture(c(oil = 0.1, wax = 0, water = 0.2), 0.6), effort = 0))
 }

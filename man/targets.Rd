@@ -3,6 +3,7 @@
 \name{targets}
 \alias{targets}
 \alias{target_uniform}
+\alias{target_mixture}
 \alias{target_normal}
 \alias{target_marginals}
 \alias{target_sampler}
@@ -10,19 +11,25 @@
 \usage{
 target_uniform(lower, upper, constraint = NULL)
 
-target_normal(mean, sigma)
+target_mixture(lower, upper = total, total = 1, constraint = NULL)
 
-target_marginals(...)
+target_normal(mean, sigma, constraint = NULL)
+
+target_marginals(..., constraint = NULL)
 
 target_sampler(draw, constraint = NULL)
 }
 \arguments{
 \item{lower, upper}{Numeric vectors with a value for each factor, or one value for all. The names
 of \code{lower}, or else of \code{upper}, name the factors; the default is \code{x1}, \code{x2} and so on. If both
-have names, they are matched by name.}
+have names, they are matched by name. For a mixture, one of them may name only some
+components, and the others are then bounded by 0 or \code{total}.}
 
 \item{constraint}{A function, or \code{NULL} for none. \code{constraint(points)} takes a data frame in the
-factors' own units, and returns \code{TRUE} for each row that is allowed and \code{FALSE} for the others.}
+factors' own units, and returns \code{TRUE} for each row that is allowed and \code{FALSE} for the others.
+In \code{target_marginals()}, levels or a quantile function make a factor named \code{constraint}.}
+
+\item{total}{A number above 0: what the shares sum to, such as 1 or 100.}
 
 \item{mean}{A numeric vector. Its names, or else the column names of \code{sigma}, name the factors.}
 
@@ -46,6 +53,7 @@ A target says where runs may lie and how much each place counts. Give it to \cod
 \details{
 \itemize{
 \item \code{target_uniform()} is uniform on a box, or on the part of it where \code{constraint} holds.
+\item \code{target_mixture()} is uniform on the blends whose shares sum to \code{total} and keep their bounds.
 \item \code{target_normal()} is a multivariate normal law.
 \item \code{target_marginals()} has independent factors, each with its own law: log-scaled, whole
 numbers, categories, or any other.
@@ -54,21 +62,36 @@ numbers, categories, or any other.
 }
 \section{Constraints}{
 
-The domain may have any shape, with holes or in pieces. It is found by testing quasi-random
-points of the box, so the time grows as its share of the box falls, and a share below 1 in 20,000
-is an error. An equality has no volume: design for the other factors, and solve for the last.
+Every target takes a \code{constraint}, and is then its law given that the constraint holds. The
+domain may have any shape, with holes or in pieces. It is found by testing quasi-random points,
+and a share of them below 1 in 20,000 is an error. An equality has no volume: for a fixed sum use
+\code{target_mixture()}, and for any other use a sampler.
+
+Where the share is below 1 in 32, \code{\link[=mmd_design]{mmd_design()}} finds 512 or more points, and then looks only
+around them and moves among them. It can so miss outlying parts that hold about 1\% of the domain.
+\code{\link[=mmd]{mmd()}} and \code{\link[=design_criteria]{design_criteria()}} miss nothing, and take longer as the share falls, as does a
+design for a sampler.
 
 Nothing is known of a sampler's domain but its draws, so a design for it is made of draws. With a
 \code{constraint}, draws that fail it are dropped, and runs may also move to any place that passes it.
-Only columns of fractional numbers move, and only within the range of the draws.
+Only columns of fractional numbers move, and only within the range of the draws. They keep every
+linear equality that all the draws satisfy.
+}
+
+\section{Mixtures}{
+
+Blends are drawn from the exact law, and as quickly however little of the simplex the bounds
+leave, so give bounds as \code{lower} and \code{upper} and not in \code{constraint}. Equal bounds hold a
+component still. The target prints the range that each share can reach, given the others' bounds.
+Those ranges are its box.
 }
 
 \section{Exact and estimated MMD}{
 \tabular{ll}{
    Target \tab Kernels with an exact MMD \cr
    a box without a constraint \tab discrepancy, Gaussian, energy \cr
-   normal \tab Gaussian, energy \cr
-   marginals \tab discrepancy \cr
+   normal, without a constraint \tab Gaussian, energy \cr
+   marginals, without a constraint \tab discrepancy \cr
 }
 
 
@@ -96,7 +119,9 @@ process <- target_marginals(
 set.seed(1)
 mmd_design(6, process, effort = 0)
 
-# Three shares that sum to 1
-blend <- target_sampler(function(m) proportions(matrix(rexp(3 * m), m), 1))
-mmd_design(4, blend, effort = 0)
+cream <- target_mixture(c(oil = 10, wax = 2, water = 40), c(wax = 15), total = 100)
+mmd_design(4, cream, effort = 0)
+
+# Any other law
+mmd_design(4, target_sampler(function(m) rgamma(m, 2) * rbeta(m, 2, 5)), effort = 0)
 }

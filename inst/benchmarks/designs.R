@@ -159,3 +159,91 @@ save_table(for_each_case(sizes[2:1], function(integrand, n) {
     sqrt(mean(replicate(20, mean(case$f(points(n, case$d))) - case$mean)^2))
   }, 0)
 }), "design-means")
+
+# Mixtures. Fresh blends come by rejection from the simplex that the lower bounds leave.
+mixtures <- list(
+  "3, free" = list(lower = numeric(3), upper = 1),
+  "3, bounded" = list(lower = c(0.1, 0.1, 0), upper = c(0.6, 0.7, 0.5)),
+  "4, bounded" = list(lower = c(0.4, 0.1, 0.1, 0.03), upper = c(0.6, 0.5, 0.5, 0.08)),
+  "5, free" = list(lower = numeric(5), upper = 1),
+  "6, free" = list(lower = numeric(6), upper = 1),
+  "6, bounded" = list(lower = rep(0.05, 6), upper = c(0.2, 0.2, 0.3, 0.3, 0.5, 0.5))
+)
+
+random_blends <- function(rows, lower, upper) {
+  kept <- NULL
+  while (NROW(kept) < rows) {
+    shares <- proportions(matrix(stats::rexp(1e5 * length(lower)), length(lower)), 2)
+    tried <- lower + (1 - sum(lower)) * shares
+    kept <- rbind(kept, t(tried[, colSums(tried > upper) == 0]))
+  }
+  kept[seq_len(rows), ]
+}
+
+save_table(do.call(rbind, lapply(names(mixtures), function(name) {
+  bounds <- mixtures[[name]]
+  set.seed(99)
+  fresh <- random_blends(5e4, bounds$lower, bounds$upper)
+  energy <- energy_to(fresh)
+  training <- scale(random_blends(1e4, bounds$lower, bounds$upper))
+  for_each_case(data.frame(components = name, n = c(12, 30)), function(components, n) {
+    median_of_seeds(function() {
+      design <- mmd_design(n, do.call(target_mixture, bounds))
+      centres <- suppressWarnings(stats::kmeans(training, n, 100, nstart = 3))$centers
+      centres <- t(attr(training, "scaled:center") + attr(training, "scaled:scale") * t(centres))
+      c(
+        design = energy(design), kmeans = energy(centres),
+        # The exact mean for n independent blends
+        random = energy(fresh[0, ]) * nrow(fresh) / n, sum_error = max(abs(rowSums(design) - 1))
+      )
+    })
+  })
+})), "design-mixtures")
+
+# Domains that are about a thousandth of the unit cube, beside the default design for the cube.
+radius <- function(p) sqrt(Reduce(`+`, lapply(p, function(x) (x - 0.5)^2)))
+thin <- list(
+  band = list(d = 2, allows = function(p) abs(p$x1 - p$x2) < 5e-4),
+  ring = list(d = 2, allows = function(p) abs(radius(p) - 0.4) < 2e-4),
+  shell = list(d = 3, allows = function(p) abs(radius(p) - 0.4) < 2.5e-4),
+  slab = list(d = 5, allows = function(p) abs(Reduce(`+`, p) - 2.5) < 8e-4),
+  corner = list(d = 6, allows = function(p) Reduce(`+`, p) < 0.947),
+  ball = list(d = 10, allows = function(p) radius(p) < 0.4565)
+)
+thin_cases <- expand.grid(n = c(10, 30, 100), domain = names(thin), stringsAsFactors = FALSE)
+save_table(for_each_case(thin_cases[2:1], function(domain, n) {
+  d <- thin[[domain]]$d
+  target <- target_uniform(numeric(d), 1, thin[[domain]]$allows)
+  median_of_seeds(function() {
+    seconds <- c(timed(mmd_design(n, target))$seconds, timed(mmd_design(n, unit_cube(d)))$seconds)
+    c(d = d, seconds = seconds[1], over_box = seconds[1] / seconds[2])
+  })
+}), "design-thin")
+
+# The errors of a Gaussian process fitted to 10 d runs, with arcsine marginals over those with
+# uniform ones. They are taken at 16,384 Sobol points and at the corners.
+surfaces <- list(
+  Branin = list(f = function(u) apply(u, 1, DiceKriging::branin), d = 2),
+  Ishigami = integrands$Ishigami,
+  "Hartmann 3" = list(f = function(u) apply(u, 1, DiceKriging::hartman3), d = 3),
+  "Hartmann 6" = list(f = function(u) apply(u, 1, DiceKriging::hartman6), d = 6),
+  borehole = integrands$borehole
+)
+save_table(for_each_case(data.frame(surface = names(surfaces)), function(surface) {
+  case <- surfaces[[surface]]
+  arcsine <- rep(list(function(p) stats::qbeta(p, 0.5, 0.5)), case$d)
+  names(arcsine) <- paste0("x", seq_len(case$d))
+  set.seed(99)
+  test <- rbind(sobol(2^14, case$d), as.matrix(expand.grid(rep(list(0:1), case$d))))
+  colnames(test) <- names(arcsine)
+  truth <- case$f(test)
+  errors <- function(target) {
+    median_of_seeds(seeds = 1:9, function() {
+      runs <- as.data.frame(mmd_design(10 * case$d, target, effort = 0.1))
+      fit <- DiceKriging::km(~1, runs, case$f(as.matrix(runs)), control = list(trace = FALSE))
+      error <- DiceKriging::predict(fit, data.frame(test), "UK", se.compute = FALSE)$mean - truth
+      c(worst = max(abs(error)), rms = sqrt(mean(error[1:2^14]^2)))
+    })
+  }
+  c(d = case$d, errors(do.call(target_marginals, arcsine)) / errors(unit_cube(case$d)))
+}), "design-arcsine")

@@ -56,6 +56,7 @@ extreme_target <- function(columns) {
   one_of(
     target_uniform(one_of(0, -sizes, sizes / 2), sizes),
     target_uniform(0, sizes, function(p) p$x1 < sizes[1] / 2),
+    target_mixture(numeric(max(columns, 2)), total = sizes[1]),
     target_normal(one_of(0 * sizes, rev(sizes)), diag(sizes, columns)),
     do.call(target_marginals, stats::setNames(quantiles, paste0("x", seq_len(columns)))),
     target_sampler(function(m) t(sizes * matrix(stats::runif(m * columns), columns)))

@@ -205,10 +205,8 @@ test_that("bad requests are refused", {
   expect_refusal(mmd_design(5, square, efort = 2), "efort")
   expect_refusal(mmd_design(5, square, effort = -1), "`effort`")
   expect_refusal(mmd_design(1, square, fixed = diag(2)), "n = 3")
-  expect_refusal(mmd_design(5, square, fixed = 2 * diag(2)), "`fixed` must lie from 0 to 1")
   expect_refusal(mmd_design(5, square, fixed = cbind(0, NA)), "`fixed`")
   expect_refusal(mmd_design(5, square, fixed = sum), "`fixed`")
-  expect_refusal(mmd_design(5, cross_target(), fixed = cbind(20, 20)), "Row 1 does not: a = 20")
 })
 
 test_that("a large Latin design polls for an interrupt within each column, not just after it", {
