@@ -4,7 +4,8 @@ selected_design <- function(spec) {
   plan <- selection_plan(spec)
   sample <- draw_domain(
     spec$target, plan$rows,
-    least = min(plan$rows, max(1024, 8 * spec$n)), patience = plan$patience
+    least = min(plan$rows, max(1024, 8 * spec$n)), patience = plan$patience,
+    thin_rows = max(plan$candidates, 240 * spec$n * sqrt(spec$effort))
   )
   setup <- bind_target(spec$target, spec$kernel, spec$fixed, sample, spec$scale, "fixed")
   setup <- c(setup, embed_sample(setup))
@@ -79,6 +80,10 @@ select_and_move <- function(spec, plan, sample, setup, movable) {
   step_work <- spec$n * (embedding$work + spec$n * gradient_work(setup$bound)) + 3e5
   steps <- ceiling(clamp(plan$work / step_work, plan$steps / 5, plan$steps))
   starts <- max(1, floor(plan$work / (steps * step_work + 2e6 * spec$n)))
+  if (isTRUE(attr(sample, "thin"))) {
+    # Nearly every step is blocked there, and the search for a way round costs several steps.
+    starts <- ceiling(starts / 8)
+  }
   spec$effort <- min(spec$effort, 1)
   best <- best_of(starts, function() {
     rows <- pick_among(spec, setup, seq_len(min(plan$candidates, nrow(sample))), "prox")

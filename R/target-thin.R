@@ -5,7 +5,8 @@
 # A domain is thin if the constraint allows less than this share of the points.
 thin_share <- 1 / 32
 
-draw_domain <- function(target, rows, least, patience) {
+# As draw_target(), but a thin domain gets at most `thin_rows` points, and the attribute `thin`.
+draw_domain <- function(target, rows, least, patience, thin_rows = rows) {
   if (is.null(target$constraint) || target$kind == "sampler") {
     return(draw_target(target, rows, least, patience))
   }
@@ -13,6 +14,7 @@ draw_domain <- function(target, rows, least, patience) {
   if (pilot$share > thin_share) {
     return(draw_target(target, rows, least, patience))
   }
+  rows <- min(rows, thin_rows)
   add_covered <- function(unit) {
     more <- draw_allowed(target, rows, least / 2, patience / 8, cover = cover_points(unit))
     rbind(more$unit, unit)
@@ -22,7 +24,8 @@ draw_domain <- function(target, rows, least, patience) {
     # Where points cannot move, as in a curved shell, more of them give a tighter cover.
     unit <- walk_copies(target, unit, rows, patience) %||% add_covered(unit)
   }
-  take_runs(unit_points(target, unit)$points, seq_len(min(rows, nrow(unit))))
+  points <- unit_points(target, unit)$points
+  structure(take_runs(points, seq_len(min(rows, nrow(unit)))), thin = TRUE)
 }
 
 # A list of sheared boxes around the rows of `unit`, each in a cell of its own within the cell from

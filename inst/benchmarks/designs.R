@@ -210,7 +210,7 @@ thin <- list(
   corner = list(d = 6, allows = function(p) Reduce(`+`, p) < 0.947),
   ball = list(d = 10, allows = function(p) radius(p) < 0.4565)
 )
-thin_cases <- expand.grid(n = c(10, 30, 100), domain = names(thin), stringsAsFactors = FALSE)
+thin_cases <- expand.grid(n = c(10, 50), domain = names(thin), stringsAsFactors = FALSE)
 save_table(for_each_case(thin_cases[2:1], function(domain, n) {
   d <- thin[[domain]]$d
   target <- target_uniform(numeric(d), 1, thin[[domain]]$allows)
