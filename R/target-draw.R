@@ -60,10 +60,10 @@ draw_free <- function(target, rows, skip, random, cover = NULL) {
   }
   unit <- sobol_points(rows, length(target$names), skip, random)
   unit <- if (is.null(cover)) unit else into_cover(unit, cover)
-  c(unit_points(target, unit), list(unit = unit))
+  c(points_at(target, unit), list(unit = unit))
 }
 
-unit_points <- function(target, unit) {
+points_at <- function(target, unit) {
   if (target$kind == "mixture") {
     return(mixture_points(target, unit))
   }

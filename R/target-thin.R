@@ -24,7 +24,7 @@ draw_domain <- function(target, rows, least, patience, thin_rows = rows) {
     # Where points cannot move, as in a curved shell, more of them give a tighter cover.
     unit <- walk_copies(target, unit, rows, patience) %||% add_covered(unit)
   }
-  points <- unit_points(target, unit)$points
+  points <- points_at(target, unit)$points
   structure(take_runs(points, seq_len(min(rows, nrow(unit)))), thin = TRUE)
 }
 
@@ -105,7 +105,7 @@ walk_copies <- function(target, unit, rows, patience, sweeps = 6L) {
     for (j in seq_len(dims)) {
       before <- walkers[, j]
       walkers[, j] <- stats::runif(length(before))
-      tried <- unit_points(target, walkers)
+      tried <- points_at(target, walkers)
       moved <- tried$rows[is_allowed(target, tried$points)]
       walkers[, j] <- replace(before, moved, walkers[moved, j])
       moves[j] <- length(moved) / length(before)
