@@ -1,7 +1,8 @@
 # Where the picks must go when some of the target lies on rows that cannot be picked.
 
 # The target's weights, with those of the rows that are not `eligible` moved to nearby ones that
-# are. Either may be NULL, for equal weights and for all rows.
+# are. Either may be NULL, for equal weights and for all rows. The attribute `far` is the weight
+# that found no eligible row in its own neighbourhood.
 nearby_weights <- function(bound, weights, eligible) {
   if (is.null(eligible) || all(eligible) || !any(eligible)) {
     return(weights)
@@ -12,24 +13,58 @@ nearby_weights <- function(bound, weights, eligible) {
     leaves <- cut_blocks(new_problem(bound, 0L, list()), list(sample = 0, block = 128), 1L)
     leaf[leaves$rows] <- rep(seq_along(leaves$sizes), leaves$sizes)
   }
-  # A leaf with no eligible row joins the nearest in the order that has some.
-  open <- which(tabulate(leaf[eligible]) > 0L)
-  leaf <- (findInterval(seq_len(max(leaf)), open[-1] - diff(open) / 2) + 1L)[leaf]
-  moved <- as.vector(rowsum(weights * !eligible, leaf)) / tabulate(leaf[eligible])
-  (weights + moved[leaf]) * eligible
+  counts <- tabulate(leaf[eligible], max(leaf))
+  open <- which(counts > 0L)
+  moved <- as.vector(rowsum(weights * !eligible, leaf))
+  far <- sum(moved[-open])
+  # Half of that goes to the nearest leaves in the order that have eligible rows, and half to those
+  # that have rows of both kinds, as these line the border.
+  nearest <- findInterval(seq_along(moved), open[-1] - diff(open) / 2)
+  border <- (moved[open] + 1e-200) / sum(moved[open] + 1e-200)
+  moved[open] <- (moved[open] + as.vector(rowsum(moved, nearest)) + far * border) / 2
+  structure((weights + (moved / pmax(counts, 1L))[leaf]) * eligible, far = far)
 }
 
-# The weights by which a presample keeps candidates, or NULL for the target's own.
-presample_demand <- function(problem, plan) {
+# Adds the `demand`: the weights by which a presample keeps candidates. A block cannot make up for a
+# part of the target that is displaced beyond its own rows, so such a problem gets a single block if
+# that is affordable.
+plan_coverage <- function(plan, problem, costs) {
   stratum <- problem$constraints$stratum
   share <- problem$constraints$limits$share
-  if (plan$sample == 0 || min(stratum, 1L) > 0L) {
-    return(share)
+  if (min(stratum, 1L) > 0L && is.null(share)) {
+    return(plan)
   }
-  demand <- share %||% nearby_weights(problem$bound, problem$target$weights, stratum > 0L)
-  count <- plan$sample * tuning$edge
-  edge <- facing_rows(problem$bound, problem$target$weights, demand, which(stratum > 0L), count)
-  replace(demand, edge, pmax(demand[edge], 1 / plan$sample))
+  bound <- problem$bound
+  weights <- problem$target$weights
+  candidate <- (stratum %||% rep(1L, bound$rows)) > 0L
+  demand <- share %||% nearby_weights(bound, weights, candidate)
+  sizes <- tuning$coverage
+  kept <- min(bound$rows, max(plan$block, sizes$rows * problem$n * costs$gain^0.3 * 2^costs$depth))
+  work <- kept * (kept * costs$f64 + 6 * problem$n * costs$scan)
+  affordable <- work < sizes$work * costs$gain
+  if (affordable && is_displaced(bound, weights, demand, problem$n, costs)) {
+    plan$kept <- plan$sample <- kept
+    plan[c("block", "landmarks", "chains")] <- list(kept, 256, 1)
+    plan$limit <- bound$rows
+  }
+  if (plan$sample > 0) {
+    edge <- facing_rows(bound, weights, demand, which(candidate), plan$sample * sizes$edge)
+    # Where moved weight piles up, only the very nearest rows will do, so few may be left out.
+    demand <- demand * (1 + 4 * (attr(demand, "far") %||% 0))
+    plan$demand <- replace(demand, edge, pmax(demand[edge], 1 / plan$sample))
+  }
+  plan
+}
+
+# Whether over 1% of the target has left its neighbourhood or finds too few rows there, or samples
+# of the demand and of the target differ by more than chance, which varies less in more dimensions.
+is_displaced <- function(bound, weights, demand, n, costs) {
+  if (sum(attr(demand, "far"), pmax(demand - 1 / n, 0)) > 0.01) {
+    return(TRUE)
+  }
+  own <- list(rows = spread_rows(bound$rows, 500, demand))
+  squared <- exact_score(bound, own, list(rows = spread_rows(bound$rows, 500, weights)))$squared
+  squared > (3 - 1.6 * costs$depth) * single_draw_squared(bound, weights) / 250
 }
 
 # The `count` candidates at which the witness function between the `demand` and the target is

@@ -54,7 +54,7 @@ search_rows <- function(problem, plan, seed) {
   if (sum(problem$constraints$n_pick) == 0) {
     return(c(nothing_picked, fixed))
   }
-  blocks <- cut_blocks(problem, plan, seed, presample_demand(problem, plan))
+  blocks <- cut_blocks(problem, plan, seed, plan$demand)
   if (!is.null(problem$constraints$limits) && length(plan$stages) > 0L) {
     plan$prices <- price_plan(problem, blocks$share)
   }
@@ -80,7 +80,7 @@ cut_blocks <- function(problem, plan, seed, demand = NULL) {
   } else if (!is.null(kept) && !is.null(problem$target$weights %||% problem$constraints$stratum)) {
     problem$target$weights <- weights
   }
-  blocks <- .Call(C_cut_rows, problem, kept$rows, plan$block, seed, context())
+  blocks <- .Call(C_cut_rows, problem, kept$rows, plan$limit %||% plan$block, seed, context())
   c(blocks, list(weights = weights, share = share))
 }
 

@@ -12,6 +12,9 @@ make_plan <- function(problem, method, effort, control) {
   if (grouped) {
     return(plan_groups(plan$direct, bound$rows, costs$f64, effort))
   }
+  if (!plan$direct) {
+    plan <- plan_coverage(plan, problem, costs)
+  }
   limited <- !is.null(problem$constraints$limits)
   plan$stages <- if (method != "greedy") plan_stages(plan, costs, bound, method, control, limited)
   pick_work <- plan$block * costs$greedy + sum(vapply(plan$stages, `[[`, 0, "work"))

@@ -78,7 +78,9 @@ static void embed(const runtime *rt, selection *s, const block *b) {
   const measure others = {s->rows + count, s->weights + count, b->target.count - count, 1};
   add_product(rt, s->k, &others, &s->points, s->embedding);
   panel_fill(&s->points_f32, s->k, s->rows, count);
-  add_self_product(rt, s->k, s->weights, &s->points_f32, s->row_sums, s->embedding);
+  if (simd->dot(s->weights, s->weights, count) > 0) { /* another target leaves them no weight */
+    add_self_product(rt, s->k, s->weights, &s->points_f32, s->row_sums, s->embedding);
+  }
 }
 
 void selection_fill(const runtime *rt, selection *s, const block *b, rng *stream) {
