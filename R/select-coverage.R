@@ -48,7 +48,7 @@ plan_coverage <- function(plan, problem, costs) {
     plan$limit <- bound$rows
   }
   if (plan$sample > 0) {
-    edge <- facing_rows(bound, weights, demand, which(candidate), plan$sample * sizes$edge)
+    edge <- facing_rows(bound, weights, candidate / sum(candidate), which(candidate), plan$sample * sizes$edge)
     # Where moved weight piles up, only the very nearest rows will do, so few may be left out.
     demand <- demand * (1 + 4 * (attr(demand, "far") %||% 0))
     plan$demand <- replace(demand, edge, pmax(demand[edge], 1 / plan$sample))

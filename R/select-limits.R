@@ -115,8 +115,8 @@ repair_subset <- function(problem, limits, rows, effort, seed) {
     if (stalls == 3) break
     least <- min(least, total)
     work <- sizes$work * if (stalls > 0) 4^(1 + stalls) else min(effort + 0.2, 30)
-    units <- pool_units(limits, rows, if (!whole) term_pressure(terms, excess))
-    hot <- stalls > 0 || whole
+    units <- pool_units(problem$bound, limits, rows, if (!whole) term_pressure(terms, excess))
+    hot <- stalls > 0 || sum(units$layout$free) < 100
     rows <- search_pool(problem, units, limits$terms, work, hot, bitwXor(seed, round))
   }
   NULL
@@ -128,8 +128,8 @@ term_pressure <- function(terms, excess) {
 }
 
 # The units, with only a pool of them free. Half of the pool is those whose exchange helps most, and
-# the others are drawn by their share.
-pool_units <- function(limits, rows, pressure) {
+# the others are members at random, and candidates that lie near those.
+pool_units <- function(bound, limits, rows, pressure) {
   units <- limits$units
   layout <- units$layout
   units$taken <- tabulate(units$group[rows], length(layout$sizes)) > 0L
@@ -140,15 +140,19 @@ pool_units <- function(limits, rows, pressure) {
     if ("groups" %in% limits$rules) c(rowsum(values, units$group)) / layout$sizes else values
   }
   pressure <- per_unit(pressure)
-  draw <- function(among, helps, chance, count) {
-    among <- among[order(stats::rexp(length(among)) / chance[among], method = "radix")]
+  shuffled <- function(among, chance) among[order(stats::rexp(length(among)) / chance)]
+  choose <- function(among, helps, count) {
     best <- utils::head(order(-helps[among], method = "radix"), count / 2)
     utils::head(c(among[best], among[-best]), count)
   }
-  pool <- c(
-    draw(which(layout$free & units$taken), pressure, 0 * pressure + 1, tuning$limits$members),
-    draw(which(layout$free & !units$taken), -pressure, per_unit(limits$share), tuning$limits$others)
-  )
+  sizes <- tuning$limits
+  members <- choose(shuffled(which(layout$free & units$taken), 1), pressure, sizes$members)
+  others <- which(layout$free & !units$taken)
+  others <- choose(shuffled(others, per_unit(limits$share)[others]), -pressure, sizes$screened)
+  first_rows <- function(units) layout$rows[layout$offset[units] + 1L]
+  gram <- kernel_gram(bound, first_rows(others), first_rows(members))
+  others <- others[order(-gram[cbind(seq_along(others), max.col(gram, "first"))])]
+  pool <- c(members, choose(others, -pressure, sizes$others))
   units$layout$free <- tabulate(pool, length(layout$sizes)) > 0L
   units$layout$fixed <- units$taken & !units$layout$free
   units

@@ -28,9 +28,9 @@ tuning <- list(
   scan = 2.5,
   # Blocks are this much larger under rules, which neighbours must make up for (splits.R).
   stretch = 2,
-  # Where rows are not eligible (matching.R): the share of a presample that is added at their `edge`,
-  # and for a displaced target, the `rows` for each pick in its one block and the most `work` that
-  # this may take. Past it, E may be some per cent above greedy's.
+  # Where rows are not eligible (matching.R): the share of a presample that is added at their
+  # `edge`, and for a displaced target, the `rows` for each pick in its one block and the most
+  # `work` that this may take. Past it, E may be some per cent above greedy's.
   coverage = list(edge = 0.25, rows = 12, work = 8e9),
   # A chain of blocks cannot be interrupted within one, so larger blocks share their threads
   # instead. More chains use more threads, and pass less of the residual on (scaling.R).
@@ -57,11 +57,13 @@ tuning <- list(
   ),
   # Limits (matching.R). The sweeps that find their `prices`, and those of the last `exchange`, end
   # once totals are `near` their bounds, in units of the root of the picks. A pool of `members` and
-  # `others` then meets the bounds exactly: a larger one finds cheaper swaps, in quadratic time.
+  # `others`, the nearest of those `screened`, then meets the bounds exactly: a larger one finds
+  # cheaper swaps, in quadratic time.
   limits = list(
     prices = c(sweeps = 20, shortlist = 6, passes = 3, near = 0.3),
     exchange = c(sweeps = 4, shortlist = 6, passes = 3, near = 0.05),
-    members = 200, others = 800, work = 3e6, stiffness = 100, hot = 0.1, cold = 0.01
+    members = 150, others = 600, screened = 8000, work = 2e6, stiffness = 0.02, hot = 0.03,
+    cold = 0.005
   ),
   # Sweeps past these earn little, however small the table (subsets.R).
   most_sweeps = 24,

@@ -164,6 +164,7 @@ typedef struct {
   size_t *order, n_taken; /* the first n_taken groups of the order are taken */
   double temperature, bound_weight, size_weight;
   double *stiffness; /* of each bound, then of the size */
+  bool resizes;      /* whether groups are added and dropped, which those of one size never need */
   const double *noise;
 } annealing_state;
 
@@ -175,9 +176,9 @@ static inline double penalty_change(const walk *w, const annealing_state *s, siz
     const term t = w->p->terms[i];
     const double before = violation(w->p, t.bound, w->totals[t.bound]);
     const double after = violation(w->p, t.bound, w->totals[t.bound] + sign * t.coefficient);
-    sum += (s->bound_weight + s->stiffness[t.bound]) * (after - before) * (1 + after + before);
+    sum += (after - before) * (s->bound_weight * (1 + after + before) / 2 + s->stiffness[t.bound]);
   }
-  return sum / 2;
+  return sum;
 }
 
 static void swap_places(size_t *order, size_t a, size_t b) {
@@ -199,7 +200,7 @@ static void redraw(walk *w, annealing_state *s, size_t from) {
   size_t drawn = from;
   size_t exact = from;
   move_totals(w, out, -1);
-  for (size_t to = s->n_taken; to < empty + (out != empty); to++) {
+  for (size_t to = s->n_taken; to < empty + (s->resizes && out != empty); to++) {
     const size_t in = s->order[to];
     const double left = surplus + w->sizes[in];
     const double cost = change(w, out, in) + dropped + penalty_change(w, s, in, 1);
@@ -247,7 +248,7 @@ static double typical_gap(const walk *w) {
 static void adapt_stiffness(const walk *w, annealing_state *s, double first) {
   for (size_t b = 0; b <= w->p->bounds; b++) {
     const bool broken = b < w->p->bounds ? violation(w->p, b, w->totals[b]) > 0 : w->surplus != 0;
-    s->stiffness[b] = fmin(fmax(s->stiffness[b] * (broken ? 2 : 0.5), 1e-5 * first), 1e5 * first);
+    s->stiffness[b] = fmin(fmax(s->stiffness[b] * (broken ? 2 : 0.5), 0.01 * first), 1e9 * first);
   }
 }
 
@@ -256,6 +257,7 @@ static annealing_state annealing_create(const runtime *rt, const walk *w, double
                        .stiffness = ALLOCATE(rt, double, w->p->bounds + 1)};
   for (size_t g = 0; g < w->side; g++) {
     s.order[g] = g;
+    s.resizes |= g < w->p->count && w->sizes[g] != w->sizes[0];
     if (g < w->p->count && w->taken[g]) {
       swap_places(s.order, g, s.n_taken++);
     }
@@ -275,8 +277,11 @@ static void anneal(const runtime *rt, walk *w, const group_effort *effort, rng *
     noise[i] = rng_gumbel(stream);
   }
   const double gap = typical_gap(w);
-  const double loose = 0.3 * (double)count / simd->dot(w->sizes, w->sizes, count);
+  const double loose = effort->cooling.hot * (double)count / simd->dot(w->sizes, w->sizes, count);
   annealing_state s = annealing_create(rt, w, gap * effort->stiffness);
+  if (!s.resizes && s.n_taken == 0) {
+    return;
+  }
   const size_t sweep = s.n_taken + ADD_EVERY;
   const size_t sweeps = 8 + (size_t)(effort->work / (double)(sweep * (count - s.n_taken + 16)));
   const size_t cycle = ceil_div(sweeps, ceil_div(sweeps, CYCLE_SWEEPS));
@@ -287,7 +292,7 @@ static void anneal(const runtime *rt, walk *w, const group_effort *effort, rng *
     s.size_weight = s.bound_weight * (0.5 + 4 * pow(phase, 8));
     for (size_t step = 0; step < sweep; step++) {
       s.noise = noise + rng_below(stream, NOISE);
-      const bool adding = s.n_taken == 0 || step % ADD_EVERY == 0;
+      const bool adding = s.resizes && (s.n_taken == 0 || step % ADD_EVERY == 0);
       redraw(w, &s, adding ? count : rng_below(stream, s.n_taken));
     }
     adapt_stiffness(w, &s, gap * effort->stiffness);
