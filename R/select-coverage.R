@@ -48,9 +48,9 @@ plan_coverage <- function(plan, problem, costs) {
     plan$limit <- bound$rows
   }
   if (plan$sample > 0) {
-    edge <- facing_rows(bound, weights, candidate / sum(candidate), which(candidate), plan$sample * sizes$edge)
+    edge <- facing_rows(bound, weights, which(candidate), plan$sample * sizes$edge)
     # Where moved weight piles up, only the very nearest rows will do, so few may be left out.
-    demand <- demand * (1 + 4 * (attr(demand, "far") %||% 0))
+    demand <- demand * (1 + 8 * (attr(demand, "far") %||% 0))
     plan$demand <- replace(demand, edge, pmax(demand[edge], 1 / plan$sample))
   }
   plan
@@ -67,10 +67,10 @@ is_displaced <- function(bound, weights, demand, n, costs) {
   squared > (3 - 1.6 * costs$depth) * single_draw_squared(bound, weights) / 250
 }
 
-# The `count` candidates at which the witness function between the `demand` and the target is
+# The `count` candidates at which the witness function between all of them and the target is
 # lowest. They face the part of the target that no candidate covers, and must stand in for it.
-facing_rows <- function(bound, weights, demand, candidates, count) {
-  own <- spread_rows(bound$rows, 64, demand)
+facing_rows <- function(bound, weights, candidates, count) {
+  own <- candidates[spread_rows(length(candidates), 64)]
   target <- spread_rows(bound$rows, 64, weights)
   signs <- rep(c(1 / length(own), -1 / length(target)), c(length(own), length(target)))
   witness <- mean_embedding(bound, c(own, target), signs, candidates)

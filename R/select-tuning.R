@@ -60,8 +60,8 @@ tuning <- list(
   # `others`, the nearest of those `screened`, then meets the bounds exactly: a larger one finds
   # cheaper swaps, in quadratic time.
   limits = list(
-    prices = c(sweeps = 20, shortlist = 6, passes = 3, near = 0.3),
-    exchange = c(sweeps = 4, shortlist = 6, passes = 3, near = 0.05),
+    prices = c(sweeps = 20, shortlist = 6, passes = 3, near = 0.5),
+    exchange = c(sweeps = 7, shortlist = 6, passes = 3, near = 0.05),
     members = 150, others = 600, screened = 8000, work = 2e6, stiffness = 0.02, hot = 0.03,
     cold = 0.005
   ),

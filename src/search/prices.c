@@ -3,18 +3,17 @@
 #include <math.h>
 #include <string.h>
 
-#define FIRST_STEP 0.05
-#define GROWTH 2.0
-#define SHRINKAGE 0.45
+#define FIRST_STEP 0.15
+#define MOST_GROWTH 2.5
 
 prices prices_create(const runtime *rt, const price_plan *plan) {
   const size_t count = plan->slack.count;
-  return (prices){plan,
-                  ALLOCATE(rt, double, count),
-                  ALLOCATE(rt, double, count),
-                  ALLOCATE(rt, double, count),
-                  ALLOCATE(rt, double, count),
-                  ALLOCATE(rt, double, count)};
+  prices p = {.plan = plan};
+  double **const vectors[] = {&p.due, &p.totals, &p.price, &p.step, &p.last_off, &p.change};
+  for (size_t v = 0; v < sizeof vectors / sizeof vectors[0]; v++) {
+    *vectors[v] = ALLOCATE(rt, double, count);
+  }
+  return p;
 }
 
 void prices_start(prices *p, const subset *s) {
@@ -40,8 +39,18 @@ static double distance_from_bound(double total, double low, double high, double 
   return total < low || price < 0 ? total - low : 0;
 }
 
-/* The right price may be anything from a share of the spacing to n times the kernel's scale. So a
- * step grows while its sign stays, and shrinks when it turns. */
+/* The right price may be anything from a small share of the spacing to n times the kernel's scale.
+ * So steps start small, and go on by the secant method with a bound on their growth. */
+static double step_length(const prices *p, size_t b, double off, double first) {
+  if (p->step[b] == 0) {
+    return first;
+  }
+  const double gained = (p->last_off[b] - off) * copysign(1, p->step[b]);
+  return fabs(p->step[b]) * fabs(off) /
+         fmax(gained,
+              fabs(p->last_off[b]) / MOST_GROWTH + fmax(0, fabs(off) - fabs(p->last_off[b])));
+}
+
 double prices_update(prices *p, subset *s, double spacing) {
   const limit_set *const a = &p->plan->slack;
   const double size = (double)s->size;
@@ -60,9 +69,8 @@ double prices_update(prices *p, subset *s, double spacing) {
     if (fabs(off) <= 0.5) {
       continue;
     }
-    const double last = p->step[b];
-    const double length =
-        last == 0 ? FIRST_STEP * spacing : fabs(last) * (last * off > 0 ? GROWTH : SHRINKAGE);
+    const double length = step_length(p, b, off, FIRST_STEP * spacing * fabs(off) / size);
+    p->last_off[b] = off;
     p->step[b] = copysign(fmin(length, 1e7 * spacing), off);
     const bool crosses = p->price[b] * (p->price[b] + p->step[b]) < 0 && a->low[b] < a->high[b];
     p->change[b] = crosses ? -p->price[b] : p->step[b];

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
   const price_plan *plan;
-  double *due, *totals, *price, *step, *change;
+  double *due, *totals, *price, *step, *last_off, *change;
 } prices;
 
 prices prices_create(const runtime *rt, const price_plan *plan);
