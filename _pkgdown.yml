@@ -5,6 +5,7 @@ reference:
   - title: Pick rows of a table
     contents:
       - mmd_quantize
+      - mmd_limit
       - mmd_quantize_shards
       - mmd_quantization
       - predict.mmd_quantization
@@ -37,7 +38,7 @@ reference:
 articles:
   - title: Tasks
     navbar: ~
-    contents: [mmdquant, splitting, thinning, weights, designs, large-data]
+    contents: [mmdquant, matching, splitting, thinning, weights, designs, large-data]
   - title: Background
     navbar: Background
     contents: [method, benchmarks]

@@ -10,9 +10,9 @@
 #' random and then only downhill. The result's `stages` shows what each earned, and
 #' `vignette("method")` explains them.
 #'
-#' A large table is sampled and cut into blocks, so that time is nearly linear in its rows: see
-#' `vignette("large-data")`. There, rules that force rows far from where they are needed can leave
-#' the default behind `method = "greedy"`, and a higher `effort` helps most.
+#' With `limits`, `prices` takes the place of `path`, and a last stage, `limits`, meets them
+#' exactly. A large table is sampled and cut into blocks, so that time is nearly linear in its rows:
+#' see `vignette("large-data")`.
 #'
 #' @section Another target:
 #' With `target`, the rows of `x` are only the candidates. Columns are standardised by the target,
@@ -21,8 +21,8 @@
 #' those of `x`.
 #'
 #' A message names the columns in which the candidates cannot cover the target: where a part of it
-#' that is due a row lies beyond their range or levels, or where the chosen rows are further off
-#' than 99 in 100 random samples of the target would be. The second test is skipped if `fixed`,
+#' that is due a row lies beyond their range or levels, or where the chosen rows' mean is further
+#' off than 99 in 100 random samples of the target would be. The second test is skipped if `fixed`,
 #' `groups` or `limits` force the choice.
 #'
 #' @section Rules:

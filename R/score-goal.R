@@ -20,8 +20,8 @@ rescore_distribution <- function(found, input, goal, kernel, scale) {
 }
 
 # The columns in which the eligible rows cannot stand for the target: a part of it that is due a row
-# lies beyond all of them, or, unless rules `forced` the choice, the chosen rows are further off
-# than 99 in 100 random samples of the target would be.
+# lies beyond all of them, or, unless rules `forced` the choice, the chosen rows' mean is
+# further off than 99 in 100 random samples of the target would be.
 uncovered_columns <- function(input, goal, eligible, chosen, forced) {
   recipe <- view_recipe(goal$input$x, goal$bound, goal$input$weights)
   used <- sort(unique(recipe$column))
@@ -35,7 +35,7 @@ uncovered_columns <- function(input, goal, eligible, chosen, forced) {
   n <- length(chosen)
   uncovered <- unlist(Map(function(target, offered) {
     gaps <- coverage_gaps(target, offered, offered[at])
-    gaps[["beyond"]] * n >= 1 || (!forced && gaps[["off"]] > 1.63 / sqrt(n))
+    gaps[["beyond"]] * n >= 1 || (!forced && gaps[["off"]] > 2.58 / sqrt(n))
   }, targets, offered))
   names <- names(targets)[uncovered]
   if (length(names) > 0L) {
@@ -47,19 +47,22 @@ uncovered_columns <- function(input, goal, eligible, chosen, forced) {
   }
 }
 
-# The target's share `beyond` the offered values, less what chance explains, and the largest gap
-# between its shares and those of the chosen values.
+# The target's share `beyond` the offered values, less what chance explains, and how far
+# `off` the chosen values' mean or shares are, in standard deviations.
 coverage_gaps <- function(target, offered, chosen) {
   if (is.factor(target) || is.logical(target)) {
     levels <- unique(as.character(target))
     share <- function(x) tabulate(match(as.character(x), levels), length(levels)) / length(x)
     due <- share(target)
-    return(c(beyond = sum(due[share(offered) == 0]), off = max(abs(due - share(chosen)))))
+    off <- max(abs(due - share(chosen)) / sqrt(pmax(due * (1 - due), 1 / length(chosen))))
+    return(c(beyond = sum(due[share(offered) == 0]), off = off))
   }
   # A missing value counts as one below all others.
   known <- function(values) replace(as.double(values), is.na(values), -Inf)
   ends <- range(known(offered))
   beyond <- mean(known(target) < ends[1] | known(target) > ends[2])
   chance <- max(0.01, 8 / length(offered))
-  c(beyond = beyond - chance, off = distribution_gap(known(chosen), known(target)))
+  off <- abs(mean(as.double(chosen), na.rm = TRUE) - mean(as.double(target), na.rm = TRUE)) /
+    stats::sd(as.double(target), na.rm = TRUE)
+  c(beyond = beyond - chance, off = if (is.finite(off)) off else 0)
 }

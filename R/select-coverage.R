@@ -39,7 +39,10 @@ plan_coverage <- function(plan, problem, costs) {
   candidate <- (stratum %||% rep(1L, bound$rows)) > 0L
   demand <- share %||% nearby_weights(bound, weights, candidate)
   sizes <- tuning$coverage
-  kept <- min(bound$rows, max(plan$block, sizes$rows * problem$n * costs$gain^0.3 * 2^costs$depth))
+  # Where moved weight piles up, only the very nearest rows will do, so few may be left out.
+  more <- 1 + sizes$far * (attr(demand, "far") %||% 0)
+  wanted <- sizes$rows * problem$n * costs$gain^0.3 * 2^costs$depth * sqrt(more)
+  kept <- min(bound$rows, max(plan$block, wanted))
   work <- kept * (kept * costs$f64 + 6 * problem$n * costs$scan)
   affordable <- work < sizes$work * costs$gain
   if (affordable && is_displaced(bound, weights, demand, problem$n, costs)) {
@@ -48,9 +51,8 @@ plan_coverage <- function(plan, problem, costs) {
     plan$limit <- bound$rows
   }
   if (plan$sample > 0) {
-    edge <- facing_rows(bound, weights, which(candidate), plan$sample * sizes$edge)
-    # Where moved weight piles up, only the very nearest rows will do, so few may be left out.
-    demand <- demand * (1 + 8 * (attr(demand, "far") %||% 0))
+    edge <- facing_rows(bound, weights, which(candidate), plan$sample * sizes$edge * more^2)
+    demand <- demand * more
     plan$demand <- replace(demand, edge, pmax(demand[edge], 1 / plan$sample))
   }
   plan

@@ -29,9 +29,10 @@ tuning <- list(
   # Blocks are this much larger under rules, which neighbours must make up for (splits.R).
   stretch = 2,
   # Where rows are not eligible (matching.R): the share of a presample that is added at their
-  # `edge`, and for a displaced target, the `rows` for each pick in its one block and the most
-  # `work` that this may take. Past it, E may be some per cent above greedy's.
-  coverage = list(edge = 0.25, rows = 12, work = 8e9),
+  # `edge`, and its growth with the weight that moves `far`. A displaced target gets one block, with
+  # `rows` for each pick, if that takes at most `work`. Past it, E may be some per cent above
+  # greedy's.
+  coverage = list(edge = 0.25, far = 3, rows = 12, work = 8e9),
   # A chain of blocks cannot be interrupted within one, so larger blocks share their threads
   # instead. More chains use more threads, and pass less of the residual on (scaling.R).
   chain_block_work = 5e7,

@@ -113,9 +113,9 @@ and raises a penalty until they are a subset again. \code{anneal} and \code{exch
 random and then only downhill. The result's \code{stages} shows what each earned, and
 \code{vignette("method")} explains them.
 
-A large table is sampled and cut into blocks, so that time is nearly linear in its rows: see
-\code{vignette("large-data")}. There, rules that force rows far from where they are needed can leave
-the default behind \code{method = "greedy"}, and a higher \code{effort} helps most.
+With \code{limits}, \code{prices} takes the place of \code{path}, and a last stage, \code{limits}, meets them
+exactly. A large table is sampled and cut into blocks, so that time is nearly linear in its rows:
+see \code{vignette("large-data")}.
 }
 
 \section{Another target}{
@@ -126,8 +126,8 @@ quasi-random sample of it. Strata that name columns of the target get its shares
 those of \code{x}.
 
 A message names the columns in which the candidates cannot cover the target: where a part of it
-that is due a row lies beyond their range or levels, or where the chosen rows are further off
-than 99 in 100 random samples of the target would be. The second test is skipped if \code{fixed},
+that is due a row lies beyond their range or levels, or where the chosen rows' mean is further
+off than 99 in 100 random samples of the target would be. The second test is skipped if \code{fixed},
 \code{groups} or \code{limits} force the choice.
 }
 
