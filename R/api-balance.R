@@ -78,11 +78,15 @@ mmd_balance <- function(x, target, ..., weights = NULL, target_weights = NULL, c
     tabulate(rows, input$rows)[input$kept] * (input$weights %||% 1)
   })
   drawn_from <- if (parted$within && is.null(target$weights)) NROW(target$x) else Inf
-  balance <- bind_columns(Map(
-    balance_column, recipe$names[used], plain_columns(input$x, recipe, used),
-    plain_columns(target$x, recipe, used), list(masses), list(target$weights), drawn_from
-  ))
-  structure(list2DF(balance), class = c("mmd_balance", "data.frame"))
+  balance <- if (is_sparse(input$x) || is_sparse(target$x)) {
+    balance_sparse(tables, recipe, used, masses, target$weights, drawn_from)
+  } else {
+    Map(
+      balance_column, recipe$names[used], plain_columns(input$x, recipe, used),
+      plain_columns(target$x, recipe, used), list(masses), list(target$weights), drawn_from
+    )
+  }
+  structure(list2DF(bind_columns(balance)), class = c("mmd_balance", "data.frame"))
 }
 
 # Any `x` as a table, with the rows of each of its `parts`, and whether these were taken from

@@ -47,8 +47,9 @@
 #' With `scale = "unit"`, each row's numbers are divided by their Euclidean length, and no column is
 #' centred or scaled. The distance between two rows at an angle \eqn{\theta} is then
 #' \eqn{\sqrt{2 - 2 \cos \theta}}, which suits embeddings and counts. A row of zeros stays at the
-#' origin, 1 away from the others. Constant columns count, and no value is far. Categories, ordered
-#' factors and the marks of missing values add nothing to the length, and differ by 1.
+#' origin, 1 away from the others, where a search may favour it: `eligible` keeps it out. Constant
+#' columns count, and no value is far. Categories, ordered factors and the marks of missing values
+#' add nothing to the length, and differ by 1.
 #'
 #' @section Sparse matrices:
 #' Every sparse class of the Matrix package is read as its dense copy would be, with the same

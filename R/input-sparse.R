@@ -67,8 +67,13 @@ column_entries <- function(x, j) seq.int(x@p[j] + 1L, length.out = x@p[j + 1L] -
 
 sparse_values <- function(x, j, rows = seq_len(nrow(x))) {
   entries <- column_entries(x, j)
-  c(0, x@x[entries])[match(rows, x@i[entries] + 1L, 0L) + 1L]
+  stored <- c(0L, x@i[entries] + 1L)
+  at <- findInterval(rows, stored)
+  replace(c(0, x@x[entries])[at], stored[at] != rows, 0)
 }
+
+# Up to `most` of the `columns`, in their order: those with the most `entries`.
+fullest <- function(columns, entries, most) columns[sort(utils::head(order(-entries), most))]
 
 sparse_empty_rows <- function(x) {
   if (anyNA(x@x)) which(tabulate(x@i[is.na(x@x)] + 1L, nrow(x)) == ncol(x)) else integer()

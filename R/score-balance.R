@@ -1,22 +1,25 @@
 # One column of some parts against that of a target, beside what a random sample would give.
 
 # The rows of mmd_balance() for one column. `masses` has each part's weight at each value of `x`.
-# A random sample is drawn without replacement from `total` rows, which may be Inf.
-balance_column <- function(name, x, target, masses, weights, total) {
+# A random sample is drawn without replacement from `total` rows, which may be Inf. Where rows are
+# pooled, `size` and `count` are those of the rows.
+balance_column <- function(name, x, target, masses, weights, total, size = effective_sizes(masses),
+                           count = sum(weights > 0)) {
   weights <- weights %||% rep(1, length(target))
-  size <- vapply(masses, function(mass) sum(mass)^2 / sum(mass^2), 0)
   found <- if (is.factor(target)) {
-    balance_levels(x, target, masses, weights, size, total)
+    balance_levels(x, target, masses, weights, size, total, count)
   } else {
-    balance_numbers(as.double(x), as.double(target), masses, weights, size, total)
+    balance_numbers(as.double(x), as.double(target), masses, weights, size, total, count)
   }
   if (!is.factor(target) && (anyNA(x) || anyNA(target))) {
     flag <- function(values) factor(is.na(values), FALSE, "")
-    gaps <- balance_levels(flag(x), flag(target), masses, weights, size, total)
+    gaps <- balance_levels(flag(x), flag(target), masses, weights, size, total, count)
     found <- bind_columns(list(found, lapply(gaps, `[`, gaps$level != "")))
   }
   c(list(column = rep(name, length(found$part))), found)
 }
+
+effective_sizes <- function(masses) vapply(masses, function(mass) sum(mass)^2 / sum(mass^2), 0)
 
 new_balance <- function(level, part, mean, target_mean, sd, ks, gap_random, ks_random,
                         tail_low = NA_real_, tail_high = NA_real_) {
@@ -36,7 +39,7 @@ shares_at <- function(place, weights, count) {
   mass / if (sum(mass) > 0) sum(mass) else NA
 }
 
-balance_levels <- function(x, target, masses, weights, size, total) {
+balance_levels <- function(x, target, masses, weights, size, total, count) {
   levels <- c(union(levels(target), levels(x)), NA)
   shares <- function(values, mass) shares_at(match(values, levels), mass, length(levels))
   own <- vapply(masses, shares, numeric(length(levels)), values = x)
@@ -47,12 +50,12 @@ balance_levels <- function(x, target, masses, weights, size, total) {
   chance <- share_gap(wanted, size, total)
   new_balance(
     rep(replace(levels, is.na(levels), "(missing)")[shown], each = length(masses)), names(masses),
-    mean, wanted, sample_sd(sqrt(wanted * (1 - wanted)), sum(weights > 0)), abs(mean - wanted),
+    mean, wanted, sample_sd(sqrt(wanted * (1 - wanted)), count), abs(mean - wanted),
     chance, chance
   )
 }
 
-balance_numbers <- function(x, target, masses, weights, size, total) {
+balance_numbers <- function(x, target, masses, weights, size, total, count) {
   grid <- sort(unique(c(x, target)))
   wanted <- shares_at(match(target, grid), weights, length(grid))
   place <- match(x, grid)
@@ -63,12 +66,13 @@ balance_numbers <- function(x, target, masses, weights, size, total) {
     c(sum(share * grid), max(abs(cumsum(share - wanted))), sum(share[low]), sum(share[high]))
   }, numeric(4L))
   moments <- vector_moments(target, weights)
+  count <- count - sum(weights[is.na(target)] > 0)
   known <- moments$mass / sum(weights)
   chance <- chance_gaps(grid, wanted, moments$spread, size * known, total * known)
   ratio <- function(share, beyond) share / if (isTRUE(beyond > 0)) beyond else NA
   new_balance(
     NA_character_, names(masses), own[1, ], sum(wanted * grid),
-    sample_sd(moments$spread, moments$count), own[2, ], chance$mean, chance$ks,
+    sample_sd(moments$spread, count), own[2, ], chance$mean, chance$ks,
     ratio(own[3, ], sum(wanted[low])), ratio(own[4, ], sum(wanted[high]))
   )
 }
@@ -110,7 +114,10 @@ chance_gaps <- function(grid, share, spread, size, total) {
 # are pooled into about 100 bins. Watching a random walk only at steps of variance v lowers its
 # maximum by 0.5826 sqrt(v) (Siegmund's correction), which is added back.
 random_ks <- function(share, size) {
-  bins <- c(rowsum(share, cumsum(diff(c(0, floor(100 * cumsum(share)))) > 0 | share > 0.01)))
+  alone <- share > 0.01
+  width <- clamp(sum(share[!alone]) / 5, 1e-12, 0.01)
+  starts <- diff(c(0, floor(cumsum(share) / width))) > 0 | alone | c(FALSE, alone[-length(alone)])
+  bins <- c(rowsum(share, cumsum(starts)))
   pooling <- 0.5826 * (sum(bins^1.5) - sum(share^1.5))
   n <- pmax(round(size), 1)
   state <- globalenv()$.Random.seed

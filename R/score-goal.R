@@ -25,6 +25,9 @@ rescore_distribution <- function(found, input, goal, kernel, scale) {
 uncovered_columns <- function(input, goal, eligible, chosen, forced) {
   recipe <- view_recipe(goal$input$x, goal$bound, goal$input$weights)
   used <- sort(unique(recipe$column))
+  if (is_sparse(input$x) || is_sparse(goal$input$x)) {
+    used <- fullest(used, Matrix::colSums(goal$input$x != 0, na.rm = TRUE)[used], 200L)
+  }
   if (length(used) == 0L) {
     return(NULL)
   }

@@ -32,6 +32,10 @@ plan_costs <- function(bound, effort) {
   gain <- effort_gain(effort)
   budgets <- c("least_work", "row_work", "pick_work", "exact_work")
   costs[budgets] <- lapply(costs[budgets], `*`, gain)
+  if (is_sparse(bound$values) && nrow(bound$values) > tuning$sparse$dims) {
+    costs$candidates <- tuning$sparse$candidates
+    costs$block_picks <- max(costs$block_picks, tuning$sparse$block_picks * sqrt(gain))
+  }
   costs$candidates <- costs$candidates * gain^0.3
   costs$landmarks <- round(costs$landmarks * min(gain, 1)^0.4)
   f64 <- pair_work(bound)

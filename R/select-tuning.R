@@ -19,6 +19,9 @@ tuning <- list(
     # Landmarks that carry the residual: error that adds up over blocks against time (large.R).
     landmarks = c(48, 256)
   ),
+  # Sparse rows in over `dims` dimensions are nearly orthogonal, so landmarks carry little of the
+  # residual from block to block. Few large blocks are then worth more than candidates (sparse.R).
+  sparse = list(dims = 100, candidates = 16, block_picks = 1000),
   # Relative to one kernel value in double precision: a value in single precision, and greedy's
   # step for one member and candidate (throughput.R).
   single_precision = 0.42,

@@ -5,6 +5,9 @@ bind_shard_rows <- function(parts) {
   if (all(lengths(lapply(parts, dim)) < 2L)) {
     return(do.call(c, unify_pieces(parts)))
   }
+  if (any(vapply(parts, is_matrix_class, NA))) {
+    return(bind_matrix_rows(parts))
+  }
   framed <- any(vapply(parts, function(part) is.data.frame(part) || !is.matrix(part), NA))
   parts <- lapply(parts, align_columns, parts[[1]])
   if (!framed) {
@@ -19,6 +22,16 @@ bind_shard_rows <- function(parts) {
   rows <- .set_row_names(NROW(columns[[1]]))
   table <- structure(columns, names = names(first), row.names = rows, class = classes)
   if (inherits(table, "data.table")) take_rows(table, seq_len(nrow(table))) else table
+}
+
+# Sparse if any part is, unless a data frame is among them.
+bind_matrix_rows <- function(parts) {
+  parts <- lapply(parts, plain_matrix, "shards")
+  stackable <- vapply(parts, function(part) is_sparse(part) || is.matrix(part), NA)
+  if (!all(stackable) || !any(vapply(parts, is_sparse, NA))) {
+    return(bind_shard_rows(lapply(parts, dense_copy, "shards", "A mix with data frames")))
+  }
+  Reduce(rbind, lapply(parts, align_columns, parts[[1]]))
 }
 
 align_columns <- function(part, first) {

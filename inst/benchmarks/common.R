@@ -43,9 +43,9 @@ subset_cases <- data.frame(
 )
 
 # A function from row numbers to their exact E, which computes the whole table's part only once.
-energy_against <- function(data, kernel = kernel_energy()) {
+energy_against <- function(data, kernel = kernel_energy(), scale = TRUE) {
   inside <- asNamespace("mmdquant")
-  bound <- suppressMessages(inside$bind_kernel(data, kernel))
+  bound <- suppressMessages(inside$bind_kernel(data, kernel, scale = scale))
   embedding <- inside$mean_embedding(bound)
   function(rows) {
     bound$unit * inside$exact_squared(bound, list(rows = rows), embedding[rows], mean(embedding))

@@ -11,6 +11,7 @@ enum { POWER_STEPS = 4 };
 direction direction_create(const runtime *rt, const point_set *x) {
   if (x->sparse) {
     return (direction){.x = x,
+                       .n_dims = x->dims,
                        .along = ZEROS(rt, double, x->dims),
                        .scratch = ALLOCATE(rt, double, DIRECTION_SAMPLE),
                        .last = ALLOCATE(rt, int, DIRECTION_SAMPLE)};

@@ -127,12 +127,19 @@ size_t self_product_scratch(size_t count) {
   return ceil_div(count, SPAN) * BAND;
 }
 
+static size_t self_band_height(const kernel *k, const panel *at) {
+  /* Columns that straddle two spans of a sparse panel cost both. */
+  if (at->sparse && (double)at->count * kernel_work(k) < 2e6) {
+    return BAND;
+  }
+  /* A band's own square is computed twice over, which only a large panel can afford. */
+  return at->count < (size_t)32 * BAND ? TILE * (1 + at->count / 1024) : band_height(k, at);
+}
+
 void add_self_product(const runtime *rt, const kernel *k, const double *weights, const panel *at,
                       double *scratch, double *out) {
   band b = {.k = k, .at = at, .column_weights = weights, .row_sums = scratch, .out = out};
-  /* A band's own square is computed twice over, which only a large panel can afford. */
-  const size_t height =
-      at->count < (size_t)32 * BAND ? TILE * (1 + at->count / 1024) : band_height(k, at);
+  const size_t height = self_band_height(k, at);
   for (; b.from < at->count; b.from += height) {
     b.height = min_size(height, at->count - b.from);
     memcpy(b.rows, at->rows + b.from, b.height * sizeof(int));

@@ -158,6 +158,61 @@ test_that("weights, paths and Gram matrices are those of the dense copy", {
   same(function(x) kernel_matrix(x[1:5, ], replace(x, 12, NA)))
 })
 
+test_that("another target and limits work with either table sparse", {
+  dense <- quietly(mmd_quantize(x[1:200, ], 20, target = x[151:300, ], effort = 0.1))
+  for (pair in list(list(sparse, sparse), list(sparse, x), list(x, sparse))) {
+    q <- quietly(mmd_quantize(pair[[1]][1:200, ], 20, target = pair[[2]][151:300, ], effort = 0.1))
+    expect_close(q$mmd, quietly(mmd(x[q$indices, ], x[151:300, ])))
+    expect_lt(q$mmd^2, 1.03 * dense$mmd^2)
+    with_device(expect_identical(plot(q), q))
+  }
+  q <- quietly(mmd_quantize(sparse[1:200, ], 20, target = sparse, strata = "w1", effort = 0))
+  expect_subset(q$indices, 20, 200)
+  q <- mmd_quantize(sparse, 20, limits = mmd_limit("w1", min = 8), effort = 0.1)
+  expect_gte(sum(x[q$indices, "w1"]), 8)
+})
+
+test_that("new rows are assigned as base R would, whichever table is sparse", {
+  for (scale in list(TRUE, "unit")) {
+    places <- if (isTRUE(scale)) scale(x[, -4]) else x / pmax(sqrt(rowSums(x^2)), 1e-300)
+    for (pair in list(list(sparse, sparse), list(sparse, x), list(x, sparse))) {
+      q <- quietly(mmd_quantize(pair[[1]], 9, scale = scale, equal_weights = FALSE, effort = 0))
+      gaps <- plain_distances(places)[, q$indices]
+      found <- gaps[cbind(1:300, predict(q, pair[[2]]))]
+      expect_close(found, apply(gaps, 1, min), floor = 1e-3)
+      score <- quietly(mmd(x[q$indices, ], x, weights = q$weights, scale = scale))
+      expect_close(q$mmd, score)
+    }
+  }
+  own <- kernel_function(function(a, b) exp(tcrossprod(a, b)))
+  q <- mmd_quantize(sparse, 5, own, scale = "unit", fixed = 11:15)
+  expect_identical(predict(q, 7 * q$points), 1:5)
+})
+
+test_that("a balance table is that of the dense copy", {
+  x[c(1, 50), 1] <- NA
+  x[, 5] <- 1:300
+  balance <- function(a, b, ...) quietly(mmd_balance(a[1:40, ], b, ...))
+  sparse <- sparse_copy(x)
+  expect_equal(balance(sparse, sparse), balance(x, x))
+  expect_equal(balance(x, sparse, weights = 0:39), balance(x, x, weights = 0:39))
+  weights <- rep(0:2, 100)
+  expect_equal(balance(sparse, x, weights = 0:39), balance(x, x, weights = 0:39))
+  found <- balance(sparse, sparse, target_weights = weights)
+  dense <- balance(x, x, target_weights = weights)
+  # `ks_random` is simulated, and a last bit in a share changes the draws.
+  expect_close(found$ks_random, dense$ks_random, 0.1, 1e-9)
+  found$ks_random <- dense$ks_random
+  expect_equal(found, dense)
+})
+
+test_that("chance in a balance table allows for a column that is nearly all 0", {
+  x <- Matrix::sparseMatrix(1:30, rep(1, 30), x = 1:30, dims = c(5000, 1))
+  gaps <- with_seed(1, replicate(400, distribution_gap(sample(x[, 1], 1000), x[, 1])))
+  chance <- mmd_balance(x[1:1000, , drop = FALSE], x)$ks_random * sqrt(1 - 1000 / 5000)
+  expect_close(chance, mean(gaps), 0.25)
+})
+
 test_that("what needs every cell takes a small sparse matrix, and refuses a large one", {
   cube <- pmin(abs(x[1:50, 1:5]), 1)
   dimnames(cube) <- NULL
