@@ -1,7 +1,7 @@
 # Sparse matrices: a large one beside a random sample, and a small one beside its dense copy. Most
 # of its few minutes go to the exact E of the large ones.
 source("common.R")
-loadNamespace("Matrix")
+invisible(loadNamespace("Matrix")) # so that the first case does not time it
 
 # Each row has `entries` columns, drawn evenly, with values from 0 to 1.
 even_matrix <- function(rows, columns, entries) {
