@@ -7,7 +7,8 @@
 #' be more than a few seconds (about 100,000 rows in the plane, 85,000 in ten dimensions), the
 #' default is an unbiased estimate of the squared MMD in linear time: from 256 random slices for
 #' the energy kernel, and 256 random Fourier features for the Gaussian, IMQ and Matern kernels.
-#' Other kernels get it from the witness function at 2,048 random rows.
+#' Other kernels get it from the witness function at 2,048 random rows, and a wide sparse matrix
+#' from that at 512 if it is more precise.
 #'
 #' @param x A vector, matrix or data frame, with a row for each point: see [mmdquant-tables]. If
 #'   `target` is a Gram matrix or a [dist] object, a vector of its row numbers.

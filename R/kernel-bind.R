@@ -22,6 +22,8 @@ has_coordinates <- function(bound) !is.null(bound$values)
 
 is_dense <- function(bound) is.matrix(bound$values)
 
+is_wide_sparse <- function(bound) is_sparse(bound$values) && nrow(bound$values) > tuning$sparse$dims
+
 count_rows <- function(x) {
   size <- attr(x, "Size")
   if (!inherits(x, "dist")) NROW(x) else if (is_triangle(x, size)) size else 0L

@@ -31,11 +31,19 @@ exact_score <- function(bound, measure, target) {
 # Unbiased estimates for several measures. They share their random draws, so their differences are
 # more precise than they are.
 estimated_scores <- function(bound, measures, target, batches, seed) {
-  draws <- if (trait(bound$family, "features")) {
-    .Call(C_estimates, bound, c(list(target), measures), batches, seed, context())
-  } else {
-    vapply(measures, witness_draws, numeric(256 * batches), bound, target, 256 * batches)
+  by_witness <- function(count) {
+    score_draws(vapply(measures, witness_draws, numeric(count), bound, target, count))
   }
+  if (!trait(bound$family, "features")) {
+    return(by_witness(256 * batches))
+  }
+  score <- score_draws(.Call(C_estimates, bound, c(list(target), measures), batches, seed, context()))
+  # Among nearly orthogonal rows the witness function hardly varies, and so is more precise.
+  other <- if (is_wide_sparse(bound)) by_witness(64 * batches)
+  if (!is.null(other) && sum(other$se) < sum(score$se)) other else score
+}
+
+score_draws <- function(draws) {
   list(squared = pmax(colMeans(draws), 0), se = apply(draws, 2L, stats::sd) / sqrt(nrow(draws)))
 }
 

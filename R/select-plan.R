@@ -32,7 +32,7 @@ plan_costs <- function(bound, effort) {
   gain <- effort_gain(effort)
   budgets <- c("least_work", "row_work", "pick_work", "exact_work")
   costs[budgets] <- lapply(costs[budgets], `*`, gain)
-  if (is_sparse(bound$values) && nrow(bound$values) > tuning$sparse$dims) {
+  if (is_wide_sparse(bound)) {
     costs$candidates <- tuning$sparse$candidates
     costs$block_picks <- max(costs$block_picks, tuning$sparse$block_picks * sqrt(gain))
   }

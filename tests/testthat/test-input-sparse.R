@@ -146,6 +146,16 @@ test_that("random features of sparse points are unbiased", {
   }
 })
 
+test_that("the estimate for wide sparse rows is precise, and its standard error holds", {
+  wide <- sparse_copy(mostly_zero(600, 400, 0.05)[, -2])
+  score <- function(exact) mmd(wide[1:50, ], wide, scale = "unit", squared = TRUE, exact = exact)
+  draws <- with_seed(1, replicate(20, score(FALSE), simplify = FALSE))
+  errors <- unlist(draws) - score(TRUE)
+  se <- mean(vapply(draws, attr, 0, "se"))
+  expect_lt(se, 0.03 * score(TRUE))
+  expect_close(sqrt(mean(errors^2)), se, 0.5)
+})
+
 test_that("weights, paths and Gram matrices are those of the dense copy", {
   same <- function(f, tolerance = 1e-7) {
     expect_close(with_seed(1, quietly(f(sparse))), with_seed(1, quietly(f(x))), tolerance, 1e-3)
