@@ -128,7 +128,8 @@ sparse_view <- function(table, recipe) {
   view <- if (is.null(table$sparse)) {
     zero <- numeric(length(recipe$column))
     values <- .Call(
-      C_encode_views, list(recipe_view(table, recipe)), zero, zero + 1, zero + NA, zero > 0
+      C_encode_views, list(recipe_view(table, recipe)), zero, zero + 1, zero + NA, zero > 0,
+      reading_context()
     )
     list(cells = Matrix::t(compress(values)), columns = seq_along(zero))
   } else {

@@ -56,7 +56,10 @@ encode_dense <- function(tables, recipe) {
   values <- if (length(recipe$column) == 0L) {
     matrix(0, 1L, sum(vapply(tables, `[[`, 0, "rows")))
   } else {
-    .Call(C_encode_views, views, recipe$centre, recipe$spread, recipe$fill, recipe$role == "marker")
+    .Call(
+      C_encode_views, views, recipe$centre, recipe$spread, recipe$fill, recipe$role == "marker",
+      reading_context()
+    )
   }
   for (far in recipe$far) {
     d <- which(recipe$column == far$column & recipe$role == "value")
@@ -105,7 +108,7 @@ raw_coordinates <- function(x, arg) {
     ))
   }
   zero <- numeric(length(table$names))
-  .Call(C_encode_views, list(column_view(table)), zero, zero + 1, zero, zero > 0)
+  .Call(C_encode_views, list(column_view(table)), zero, zero + 1, zero, zero > 0, reading_context())
 }
 
 # Columns of `x` in the user's units, as the recipe reads them: numbers, logicals, dates, times or

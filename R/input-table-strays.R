@@ -27,7 +27,7 @@ cell_values <- function(j, table, rows = seq_len(table$rows)) {
   cells <- .subset(table$data[[j]], table$first[j] + rows)
   oldClass(cells) <- intersect(oldClass(table$data[[j]]), "integer64")
   view <- list(list(cells), 0, list(table$text[[j]]$value), length(rows))
-  c(.Call(C_encode_views, list(view), 0, 1, NA_real_, FALSE))
+  c(.Call(C_encode_views, list(view), 0, 1, NA_real_, FALSE, reading_context()))
 }
 
 has_words <- function(j, table, rows) {

@@ -10,7 +10,8 @@ moment_names <- c(
 many_levels <- 20000L
 
 view_moments <- function(view, weights = NULL) {
-  as_moments(.Call(C_view_moments, view, if (!is.null(weights)) as.double(weights)))
+  weights <- if (!is.null(weights)) as.double(weights)
+  as_moments(.Call(C_view_moments, view, weights, reading_context()))
 }
 
 as_moments <- function(moments) {

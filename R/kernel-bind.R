@@ -144,7 +144,8 @@ in_range <- function(bound) {
     return(bound)
   }
   excess <- if (trait(bound$family, "radial")) {
-    power_of_two(max(max(bound$values), -min(bound$values), sqrt(bound$mismatch))) / 2^30
+    stored <- if (is_dense(bound)) bound$values else bound$values@x
+    power_of_two(max(.Call(C_largest_size, stored), sqrt(bound$mismatch))) / 2^30
   }
   if (!isTRUE(excess > 1)) {
     return(bound)

@@ -24,6 +24,9 @@ local_context <- function(control, task, frame = parent.frame()) {
 # The last argument of each entry point in C.
 context <- function() the$context %||% list(threads = usable_threads(mmd_control()))
 
+# A table is read before the call's work is known, so that counts for no progress.
+reading_context <- function() list(threads = context()$threads)
+
 # OpenMP's threads do not survive a fork, and a child that waits for them hangs. C knows of forks
 # after the package was loaded; only the parallel package knows of earlier ones.
 usable_threads <- function(control) {

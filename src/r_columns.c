@@ -2,18 +2,10 @@
 #include "data/columns.h"
 #include "r_convert.h"
 
-#include <R_ext/Utils.h>
+#include <math.h>
 #include <string.h>
 
 enum { VIEW_DATA, VIEW_FIRST, VIEW_LOOKUP, VIEW_ROWS };
-
-static void poll_interrupt(void *context, double done) {
-  (void)context;
-  (void)done;
-  R_CheckUserInterrupt();
-}
-
-static const runtime interruptible = {.poll = poll_interrupt, .threads = 1};
 
 static size_t view_rows(SEXP view) {
   return (size_t)Rf_asReal(VECTOR_ELT(view, VIEW_ROWS));
@@ -35,22 +27,28 @@ static column view_column(SEXP view, R_xlen_t j) {
 }
 
 /* A matrix with the fields of `moments` down each column. */
-static SEXP view_moments(SEXP view, SEXP weights) {
+static SEXP view_moments(SEXP view, SEXP weights, SEXP context) {
   const int count = Rf_length(VECTOR_ELT(view, VIEW_DATA));
   const int fields = sizeof(moments) / sizeof(double);
   SEXP result = PROTECT(Rf_allocMatrix(REALSXP, fields, count));
+  const runtime rt = as_runtime(context);
+  column *const columns = ALLOCATE(&rt, column, (size_t)count);
+  moments *const found = ALLOCATE(&rt, moments, (size_t)count);
   for (R_xlen_t j = 0; j < count; j++) {
-    const column c = view_column(view, j);
-    const moments m = column_moments(&interruptible, &c,
-                                     Rf_isNull(weights) ? NULL : REAL_RO(weights), view_rows(view));
-    memcpy(REAL(result) + j * fields, &m, sizeof m);
+    columns[j] = view_column(view, j);
+  }
+  table_moments(&rt, columns, (size_t)count, Rf_isNull(weights) ? NULL : REAL_RO(weights),
+                view_rows(view), found);
+  for (R_xlen_t j = 0; j < count; j++) {
+    memcpy(REAL(result) + j * fields, found + j, sizeof *found);
   }
   UNPROTECT(1);
   return result;
 }
 
 /* The rows of all views, one after the other. Each view has a column for each coordinate. */
-static SEXP encode_views(SEXP views, SEXP centre, SEXP spread, SEXP fill, SEXP marker) {
+static SEXP encode_views(SEXP views, SEXP centre, SEXP spread, SEXP fill, SEXP marker, SEXP context) {
+  const runtime rt = as_runtime(context);
   const int dims = Rf_length(centre);
   size_t rows = 0;
   for (R_xlen_t v = 0; v < XLENGTH(views); v++) {
@@ -65,7 +63,7 @@ static SEXP encode_views(SEXP views, SEXP centre, SEXP spread, SEXP fill, SEXP m
       coordinates[d] = (coordinate){view_column(view, d), REAL_RO(centre)[d], REAL_RO(spread)[d],
                                     REAL_RO(fill)[d], LOGICAL_RO(marker)[d]};
     }
-    encode_rows(&interruptible, coordinates, (size_t)dims, view_rows(view), points);
+    encode_rows(&rt, coordinates, (size_t)dims, view_rows(view), points);
     points += (size_t)dims * view_rows(view);
   }
   UNPROTECT(1);
@@ -98,5 +96,16 @@ static SEXP unit_points(SEXP points, SEXP factor, SEXP context) {
   return out;
 }
 
-const R_CallMethodDef column_calls[] = {CALL_ENTRY(view_moments, 2), CALL_ENTRY(encode_views, 5),
+/* max(abs(values)), several times sooner and with no copy. */
+static SEXP largest_size(SEXP values) {
+  const size_t count = (size_t)XLENGTH(values);
+  const double *const x = as_doubles(values, count);
+  double largest = 0;
+  for (size_t i = 0; i < count; i++) {
+    largest = fabs(x[i]) > largest ? fabs(x[i]) : largest;
+  }
+  return Rf_ScalarReal(largest);
+}
+
+const R_CallMethodDef column_calls[] = {CALL_ENTRY(view_moments, 3), CALL_ENTRY(encode_views, 6), CALL_ENTRY(largest_size, 1),
                                         CALL_ENTRY(unit_points, 3), CALL_END};

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { CHUNK = 256, CHUNKS_PER_POLL = 4096, MAX_EXPONENT = 1000 };
+enum { VALUES_PER_POLL = CHUNK * CHUNKS_PER_POLL };
 
 /* Fewer than TAIL distinct values at each end can be far: by GAP times the range of the rest. */
 enum { TAIL = 11, GAP = 20 };
@@ -31,7 +32,7 @@ static const double *read_chunk(const column *c, size_t from, size_t count, doub
 
 static void poll_sometimes(const runtime *rt, size_t chunk) {
   if (chunk % CHUNKS_PER_POLL == 0) {
-    runtime_poll(rt, CHUNK * CHUNKS_PER_POLL);
+    runtime_poll(rt, VALUES_PER_POLL);
   }
 }
 
@@ -94,8 +95,10 @@ static tails survey(const runtime *rt, const column *c, const double *weights, s
       s.low = x[i] < s.low ? x[i] : s.low;
       s.high = x[i] > s.high ? x[i] : s.high;
       if (weight > 0) {
-        keep_smallest(t.low, x[i]);
-        keep_smallest(t.negated_high, -x[i]);
+        if (x[i] < t.low[TAIL - 1] || -x[i] < t.negated_high[TAIL - 1]) {
+          keep_smallest(t.low, x[i]);
+          keep_smallest(t.negated_high, -x[i]);
+        }
         s.mass += weight;
         s.count++;
       }
@@ -125,8 +128,9 @@ typedef struct {
   double linear, square, noisy;
 } sums;
 
-/* Sums of x * factor - shift: weighted, weighted and squared, and times each row's noise. */
-static sums deviations(const runtime *rt, const column *c, const double *weights, size_t rows,
+/* Sums of x * factor - shift: weighted, weighted and squared, and times each row's noise. It is
+ * inlined, so that a caller pays only for the sums that it uses. */
+static inline __attribute__((always_inline)) sums deviations(const runtime *rt, const column *c, const double *weights, size_t rows,
                        double factor, double shift) {
   sums total = {0, 0, 0};
   double buffer[CHUNK];
@@ -166,23 +170,70 @@ moments column_moments(const runtime *rt, const column *c, const double *weights
   return m;
 }
 
+typedef struct {
+  const column *columns;
+  const double *weights;
+  size_t rows;
+  moments *out;
+} column_batch;
+
+static void moments_task(void *job, size_t index, size_t thread) {
+  (void)thread;
+  const column_batch *const b = job;
+  const runtime alone = runtime_in_task();
+  b->out[index] = column_moments(&alone, b->columns + index, b->weights, b->rows);
+}
+
+void table_moments(const runtime *rt, const column *columns, size_t count, const double *weights,
+                   size_t rows, moments *out) {
+  /* A task cannot poll, so very long columns stay on this thread. */
+  if (rows > (size_t)16 * VALUES_PER_POLL) {
+    for (size_t j = 0; j < count; j++) {
+      out[j] = column_moments(rt, columns + j, weights, rows);
+    }
+    return;
+  }
+  const size_t batch = rt->threads * (1 + VALUES_PER_POLL / (rows + 1));
+  for (size_t first = 0; first < count; first += batch) {
+    const size_t tasks = min_size(batch, count - first);
+    column_batch b = {columns + first, weights, rows, out + first};
+    parallel_for(rt, tasks, 2 * (double)(tasks * rows), moments_task, &b);
+  }
+}
+
+typedef struct {
+  const coordinate *coordinates;
+  size_t dims, rows;
+  size_t first, chunk; /* the first row of task 0, and the rows of each task */
+  double *points;
+} encoding;
+
+static void encode_chunk(void *job, size_t index, size_t thread) {
+  (void)thread;
+  const encoding e = *(const encoding *)job;
+  const size_t from = e.first + index * e.chunk;
+  const size_t count = min_size(e.chunk, e.rows - from);
+  double buffer[CHUNK];
+  for (size_t d = 0; d < e.dims; d++) {
+    const coordinate c = e.coordinates[d];
+    const double *const x = read_chunk(&c.source, from, count, buffer);
+    const double factor = shrinkage(c.centre, c.spread);
+    const double centre = c.centre * factor, spread = c.spread * factor;
+    for (size_t i = 0; i < count; i++) {
+      const double value = isnan(x[i]) ? c.fill : c.marker ? 0 : x[i];
+      e.points[(from + i) * e.dims + d] = (value * factor - centre) / spread;
+    }
+  }
+}
+
 void encode_rows(const runtime *rt, const coordinate *coordinates, size_t dims, size_t rows,
                  double *points) {
-  double buffer[CHUNK];
-  size_t chunks = 0;
-  for (size_t from = 0; from < rows; from += CHUNK) {
-    const size_t count = min_size(CHUNK, rows - from);
-    for (size_t d = 0; d < dims; d++) {
-      poll_sometimes(rt, ++chunks);
-      const coordinate c = coordinates[d];
-      const double *const x = read_chunk(&c.source, from, count, buffer);
-      const double factor = shrinkage(c.centre, c.spread);
-      const double centre = c.centre * factor, spread = c.spread * factor;
-      for (size_t i = 0; i < count; i++) {
-        const double value = isnan(x[i]) ? c.fill : c.marker ? 0 : x[i];
-        points[(from + i) * dims + d] = (value * factor - centre) / spread;
-      }
-    }
+  /* A chunk of wide rows is shorter, so that it stays in cache while its columns are written. */
+  encoding e = {coordinates, dims, rows, 0, dims > 64 ? CHUNK / 4 : CHUNK, points};
+  const size_t batch = rt->threads * (1 + VALUES_PER_POLL / (e.chunk * dims + 1));
+  for (; e.first < rows; e.first += batch * e.chunk) {
+    const size_t count = min_size(batch * e.chunk, rows - e.first);
+    parallel_for(rt, ceil_div(count, e.chunk), (double)(count * dims), encode_chunk, &e);
   }
 }
 

@@ -33,6 +33,8 @@ typedef struct {
 
 /* NULL `weights` are all 1. */
 moments column_moments(const runtime *rt, const column *c, const double *weights, size_t rows);
+void table_moments(const runtime *rt, const column *columns, size_t count, const double *weights,
+                   size_t rows, moments *out);
 
 /* Row i goes to points[i * dims] and on. */
 void encode_rows(const runtime *rt, const coordinate *coordinates, size_t dims, size_t rows,
