@@ -60,7 +60,8 @@ plan_blocks <- function(costs, rows, n, whole, stretch) {
   budget <- max(least, kept * costs$row_work + n * costs$pick_work)
   affordable <- 1 + stretch * budget / (kept * costs$f32 / 2 + search)
   block <- ceiling(max(affordable, 128, costs$block_picks * kept / n))
-  block <- if (whole) rows else min(kept, block)
+  # A first cut costs more in error than it saves in time, unless it saves much.
+  block <- if (whole || block > 0.65 * kept) kept else block
   blocks <- kept / block
   # The errors that the landmarks miss add up over the blocks.
   landmarks <- min(256, round(costs$landmarks * max(1, blocks / 200)^(costs$depth / 3)))

@@ -41,7 +41,7 @@ tuning <- list(
   chain_block_work = 5e7,
   most_chains = 16,
   # The share of the work that follows greedy: of the least work, and of a large table's (stages.R).
-  search_share = c(0.22, 0.13),
+  search_share = c(0.28, 0.13),
   # The path's share of that, its working sets, and its range of lambda1 in units of the members'
   # spacing. A longer path earns nothing once annealing follows (stages.R).
   path = list(share = 0.06, batch = 8, shortlist = 3, lambda1 = c(0.3, 2)),
@@ -69,6 +69,8 @@ tuning <- list(
     members = 150, others = 600, screened = 8000, work = 2e6, stiffness = 0.02, hot = 0.03,
     cold = 0.005
   ),
+  # The work of redrawing one member, besides that for each candidate (subsets.R).
+  draw = 120,
   # Sweeps past these earn little, however small the table (subsets.R).
   most_sweeps = 24,
   # Groups (splits.R). Up to `whole` of them are one block, and more are cut into blocks of `block`,
