@@ -30,8 +30,10 @@ static sampler *samplers_create(const runtime *rt, const subset_problem *p, size
 measure presample(const runtime *rt, const subset_problem *p, size_t size, const double *demand,
                   rng stream) {
   const size_t count = p->k->x.count;
+  /* In many dimensions the last few cuts barely narrow a neighbourhood. */
+  const size_t kept_in_leaf = p->k->x.dims < 8 ? 2 : 32;
   const int *const order =
-      order_rows(rt, p->k, max_size(8, 2 * count / size), rng_child(stream, 0));
+      order_rows(rt, p->k, max_size(8, kept_in_leaf * count / size), rng_child(stream, 0));
   sampler *const samplers = samplers_create(rt, p, demand ? size / 4 + p->n : size, &stream);
   int *const rows = ALLOCATE(rt, int, count);
   double *const chances = ALLOCATE(rt, double, count);

@@ -44,7 +44,7 @@ static inline double direction_project(const direction *d, int row) {
   const double *const point = point_at(d->x, row);
   const size_t numeric = numeric_dims(d->x);
   double sum = -d->centre;
-  if (numeric >= 8) {
+  if (numeric >= 16) {
     sum += simd->dot(point, d->along, numeric);
   } else {
     for (size_t i = 0; i < numeric; i++) {

@@ -269,7 +269,8 @@ static void apply_chunk(void *job, size_t index, size_t thread) {
 /* Tasks are groups while adding and chunks of rows while applying, so no two write one sum. */
 static void run_pass(const runtime *rt, pass *p) {
   const double row_work = (double)(p->f->groups * (12 + stored_dims(&p->f->k->x)));
-  const size_t between_polls = max_size(CHUNK, (size_t)(5e7 / row_work));
+  /* While adding, all groups read the same rows, so those should stay in cache. */
+  const size_t between_polls = max_size(CHUNK, (size_t)((p->out ? 5e7 : 5e5) / row_work));
   for (p->from = 0; p->from < p->m->count; p->from = p->to) {
     p->to = min_size(p->from + between_polls, p->m->count);
     const size_t rows = p->to - p->from;
