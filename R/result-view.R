@@ -78,7 +78,8 @@ join_column <- function(background, chosen) {
 # factor, the shares of its 20 commonest levels.
 column_margin <- function(column) {
   if (!is.factor(column) && !is.logical(column)) {
-    return(sort(column, na.last = TRUE)[ceiling((1:200 - 0.5) / 200 * length(column))])
+    ranks <- ceiling((1:200 - 0.5) / 200 * length(column))
+    return(column[order(column, method = "radix")[ranks]])
   }
   column <- factor(column, exclude = NULL)
   shares <- stats::setNames(tabulate(column) / length(column), levels(column))

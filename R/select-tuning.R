@@ -6,7 +6,7 @@
 tuning <- list(
   by_depth = rbind(
     # Work for any table. More lowers E on small tables, where nobody waits long (subsets.R).
-    least_work = c(0.045e9, 0.2e9),
+    least_work = c(0.045e9, 0.24e9),
     # Further work for each row kept and each pick. More pays for larger blocks (large.R).
     row_work = c(250, 4000),
     pick_work = c(1000, 45000),
@@ -41,7 +41,7 @@ tuning <- list(
   chain_block_work = 5e7,
   most_chains = 16,
   # The share of the work that follows greedy: of the least work, and of a large table's (stages.R).
-  search_share = c(0.28, 0.13),
+  search_share = c(0.23, 0.13),
   # The path's share of that, its working sets, and its range of lambda1 in units of the members'
   # spacing. A longer path earns nothing once annealing follows (stages.R).
   path = list(share = 0.06, batch = 8, shortlist = 3, lambda1 = c(0.3, 2)),

@@ -53,8 +53,8 @@ double runtime_seconds(void) {
 }
 
 #ifdef _OPENMP
-/* On a busy machine threads wait for each other's turn on a core, which can make short regions a
- * hundred times slower than one thread. So threads rest after such a wait, the longer the more
+/* On a busy machine threads wait for each other's turn on a core, which can make a whole call
+ * twenty times slower than on one thread. So threads rest after such a wait, the longer the more
  * often it recurs. No result depends on the thread count. */
 static double resting_until, rest_factor;
 

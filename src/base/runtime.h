@@ -6,8 +6,7 @@
 #include <stddef.h>
 
 /* `allocate` and `poll` may never return, and the caller frees all memory afterwards. None of these
- * functions may
- * be called from a task of parallel_for(). */
+ * functions may be called from a task of parallel_for(). */
 typedef struct {
   void *(*allocate)(size_t bytes);
   void *(*mark)(void);

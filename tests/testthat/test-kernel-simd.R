@@ -80,3 +80,17 @@ test_that("every instruction set gives the same estimate, and a subset as good",
     expect_lt(max(subsets), 0.95 * mmd_quantize(x, 20, kernel, method = "greedy")$mmd)
   }
 })
+
+test_that("products hold on rows so wide that they go in strips, and keep close pairs", {
+  set.seed(1)
+  x <- random_rows(331, 900) + 1000
+  x[2, ] <- x[1, ] + 1e-9
+  bound <- bind_kernel(x, kernel_energy(), scale = FALSE)
+  distances <- unname(as.matrix(dist(t(bound$values))))
+  weights <- rexp(331)
+  on_each_instruction_set(function(set) {
+    expect_close(mean_embedding(bound, weights = weights), -distances %*% weights, 1e-13)
+    expect_close(mean_embedding(bound, 1:7, at = 1:331), -colMeans(distances[1:7, ]), 1e-13)
+    expect_close(-kernel_gram(bound, 1:4, 1:331)[1, 2] / distances[1, 2], 1, 1e-12, label = set)
+  })
+})

@@ -21,3 +21,19 @@ test_that("a kernel is known for smooth by its values alone", {
   expect_false(is_smooth(stored(kernel_matern(7, 0.5))))
   expect_false(is_smooth(bind_kernel(dist(clusters[1:200, ]), kernel_energy())))
 })
+
+test_that("a drafted start is close to greedy's, and the search goes on from it", {
+  x <- with_seed(1, random_rows(2100, 4))
+  bound <- bind_kernel(x, kernel_energy())
+  for (n in c(1, 3, 101, 1050)) {
+    problem <- new_problem(bound, n)
+    plan <- make_plan(problem, "prox", 1, mmd_control())
+    plan[c("direct", "block")] <- list(FALSE, 2100)
+    rows <- search_problem(problem, plan, 1L)$rows
+    expect_identical(apply(rows, 2L, anyDuplicated), integer(4))
+    reached <- c(mmd(x[rows[, 1], , drop = FALSE], x), mmd(x[rows[, 4], , drop = FALSE], x))
+    ratios <- reached / mmd_quantize(x, n, method = "greedy")$mmd
+    expect_lt(ratios[1], 1.25)
+    expect_lt(ratios[2], 1 + 1e-9)
+  }
+})
