@@ -158,8 +158,8 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
     ))
   }
   input <- read_input(x, kernel, weights, cols = cols, importance = importance)
+  goal <- bind_goal(input, kernel, scale, target, target_weights, check_count(n %||% 256, "n"))
   n <- if (is.null(tolerance)) check_size(n, length(input$kept))
-  goal <- bind_goal(input, kernel, scale, target, target_weights, n %||% 256)
   rules <- read_rules(x, fixed, eligible, strata, groups, input)
   rules$limits <- read_limits(limits, x, input)
   if (!is.null(target)) {

@@ -1,11 +1,11 @@
 # The squared MMD, in a bound kernel's own units. A measure is a list of `rows` and `weights`, with
 # NULL as in kernel-products.R. A score is a list of `squared` and its standard error `se`.
 
-# `embedding` is the target's, at the measure's rows, and `energy` is its mean under the target.
-exact_squared <- function(bound, measure, embedding, energy) {
+# `embedding` is the target's, at the measure's rows, and `norm2` is its mean under the target.
+exact_squared <- function(bound, measure, embedding, norm2) {
   own <- mean_embedding(bound, measure$rows, measure$weights)
   cross <- weighted_mean(embedding, measure$weights)
-  terms <- c(weighted_mean(own, measure$weights), -2 * cross, energy)
+  terms <- c(weighted_mean(own, measure$weights), -2 * cross, norm2)
   squared <- sum(terms)
   size <- sum(abs(terms), if (is.null(bound$values)) 1)
   if (squared < -1e-7 * size) {
@@ -20,11 +20,8 @@ exact_squared <- function(bound, measure, embedding, energy) {
 
 exact_score <- function(bound, measure, target) {
   own <- mean_embedding(bound, target$rows, target$weights)
-  embedding <- mean_embedding(
-    bound, target$rows, target$weights, measure$rows
-  )
-  energy <- weighted_mean(own, target$weights)
-  squared <- exact_squared(bound, measure, embedding, energy)
+  embedding <- mean_embedding(bound, target$rows, target$weights, measure$rows)
+  squared <- exact_squared(bound, measure, embedding, weighted_mean(own, target$weights))
   list(squared = squared, se = 0)
 }
 
@@ -37,7 +34,8 @@ estimated_scores <- function(bound, measures, target, batches, seed) {
   if (!trait(bound$family, "features")) {
     return(by_witness(256 * batches))
   }
-  score <- score_draws(.Call(C_estimates, bound, c(list(target), measures), batches, seed, context()))
+  draws <- .Call(C_estimates, bound, c(list(target), measures), batches, seed, context())
+  score <- score_draws(draws)
   # Among nearly orthogonal rows the witness function hardly varies, and so is more precise.
   other <- if (is_wide_sparse(bound)) by_witness(64 * batches)
   if (!is.null(other) && sum(other$se) < sum(score$se)) other else score
@@ -67,12 +65,12 @@ root_score <- function(score, bound) {
 }
 
 # The expected squared MMD of one draw from the target; m draws have 1 / m of it. Without the
-# target's `energy`, a spread of rows stands for the target.
-single_draw_squared <- function(bound, weights, energy = NULL) {
-  if (is.null(energy)) {
+# target's `norm2`, a spread of rows stands for the target.
+single_draw_squared <- function(bound, weights, norm2 = NULL) {
+  if (is.null(norm2)) {
     rows <- spread_rows(bound$rows, 1000, weights)
     gap <- mean(kernel_diagonal(bound, rows)) - mean(mean_embedding(bound, rows))
     return(gap * length(rows) / max(1, length(rows) - 1))
   }
-  weighted_mean(kernel_diagonal(bound), weights) - energy
+  weighted_mean(kernel_diagonal(bound), weights) - norm2
 }

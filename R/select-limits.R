@@ -102,13 +102,14 @@ repair_subset <- function(problem, limits, rows, effort, seed) {
   sizes <- tuning$limits
   terms <- binding_terms(limits, problem$n)
   whole <- sum(limits$units$layout$free) <= sizes$members + sizes$others
+  # A search of all rows may also improve on a subset that keeps the limits already.
+  rounds_due <- whole & !"groups" %in% limits$rules
   least <- Inf
   stalls <- 0
   for (round in 1:200) {
     excess <- lapply(terms, term_excess, rows)
     total <- sum(unlist(excess)^2)
-    # A search of all rows may also improve on a subset that keeps the limits already.
-    if (total == 0 && (round > 1L || !whole || "groups" %in% limits$rules)) {
+    if (total == 0 && round > rounds_due) {
       return(rows)
     }
     stalls <- stalls + (total > 0.99 * least)

@@ -18,20 +18,19 @@ pick_within <- function(selection, tolerance) {
   expect_work(3e9 * (selection$effort + 0.05) + 2e4 * selection$bound$rows)
   tried <- list(n = integer(), mmd = numeric())
   best <- NULL
+  fewest <- Inf
   n <- range[1]
   while (!is.na(n)) {
-    found <- tryCatch(
-      pick_rows(selection, as.integer(n)),
-      mmdquant_error_rules = identity
-    )
+    found <- tryCatch(pick_rows(selection, as.integer(n)), mmdquant_error_rules = identity)
     refused <- inherits(found, "error")
     if (refused && n == range[2] && !any(is.finite(tried$mmd))) {
       stop(found)
     }
     # An estimate must be within the tolerance by two standard errors.
     reached <- if (refused) Inf else found$mmd + 2 * found$mmd_se
-    if (reached <= tolerance && (is.null(best) || length(found$indices) < length(best$indices))) {
+    if (reached <= tolerance && length(found$indices) < fewest) {
       best <- found
+      fewest <- length(found$indices)
     }
     tried <- list(n = c(tried$n, n), mmd = c(tried$mmd, reached))
     n <- next_size(tried, tolerance, range)

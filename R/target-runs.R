@@ -47,7 +47,7 @@ target_runs <- function(x, target, arg, other_levels = FALSE) {
   for (j in seq_len(if (target$kind == "sampler") 0L else ncol(runs))) {
     runs[[j]] <- as_factor_of(runs[[j]], target$margins[[j]], names(runs)[j], arg, other_levels)
   }
-  runs
+  structure(runs, mmdquant_importance = column_importance(x)[columns])
 }
 
 # One column in the type of its `margin`, which is NULL for a plain number.

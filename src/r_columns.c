@@ -47,7 +47,8 @@ static SEXP view_moments(SEXP view, SEXP weights, SEXP context) {
 }
 
 /* The rows of all views, one after the other. Each view has a column for each coordinate. */
-static SEXP encode_views(SEXP views, SEXP centre, SEXP spread, SEXP fill, SEXP marker, SEXP context) {
+static SEXP encode_views(SEXP views, SEXP centre, SEXP spread, SEXP fill, SEXP marker,
+                         SEXP context) {
   const runtime rt = as_runtime(context);
   const int dims = Rf_length(centre);
   size_t rows = 0;
@@ -107,5 +108,6 @@ static SEXP largest_size(SEXP values) {
   return Rf_ScalarReal(largest);
 }
 
-const R_CallMethodDef column_calls[] = {CALL_ENTRY(view_moments, 3), CALL_ENTRY(encode_views, 6), CALL_ENTRY(largest_size, 1),
-                                        CALL_ENTRY(unit_points, 3), CALL_END};
+const R_CallMethodDef column_calls[] = {CALL_ENTRY(view_moments, 3), CALL_ENTRY(encode_views, 6),
+                                        CALL_ENTRY(largest_size, 1), CALL_ENTRY(unit_points, 3),
+                                        CALL_END};

@@ -24,8 +24,8 @@ inside <- asNamespace("mmdquant")
 use_set <- function(name) .Call(inside$C_instruction_sets, name)
 options(mmdquant.threads = 1)
 
-cases <- expand.grid(columns = c(2, 10, 64, 768), set = c(use_set(NULL)), stringsAsFactors = FALSE)[2:1]
-save_table(name = "throughput", for_each_case(cases, function(set, columns) {
+cases <- expand.grid(columns = c(2, 10, 64, 768), set = c(use_set(NULL)), stringsAsFactors = FALSE)
+save_table(name = "throughput", for_each_case(cases[2:1], function(set, columns) {
   use_set(set)
   x <- normal_table(round(min(20000, 1e5 / sqrt(columns))), columns)
   bound <- inside$bind_kernel(x, kernel_energy())

@@ -42,7 +42,10 @@ compare <- function(table, x, energy, call, n) {
     })
     energies <- rowMeans(runs[1, , ])
     seconds <- apply(runs[2, , ], 1, min)
-    c(E_ratio = energies[2] / energies[1], seconds = seconds[2], time_ratio = seconds[2] / seconds[1])
+    c(
+      E_ratio = energies[2] / energies[1], seconds = seconds[2],
+      time_ratio = seconds[2] / seconds[1]
+    )
   })
 }
 

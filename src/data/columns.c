@@ -130,8 +130,9 @@ typedef struct {
 
 /* Sums of x * factor - shift: weighted, weighted and squared, and times each row's noise. It is
  * inlined, so that a caller pays only for the sums that it uses. */
-static inline __attribute__((always_inline)) sums deviations(const runtime *rt, const column *c, const double *weights, size_t rows,
-                       double factor, double shift) {
+static inline __attribute__((always_inline)) sums deviations(const runtime *rt, const column *c,
+                                                             const double *weights, size_t rows,
+                                                             double factor, double shift) {
   sums total = {0, 0, 0};
   double buffer[CHUNK];
   for (size_t from = 0; from < rows; from += CHUNK) {

@@ -39,7 +39,9 @@ test_that("no single exchange improves the answer to a small problem", {
     weights <- rexp(60)
     gram <- plain_gram(x, kernel = kernel)
     q <- mmd_quantize(x, 8, kernel, weights = weights, scale = FALSE)
-    swapped <- function(place, row) subset_squared_mmd(gram, replace(q$indices, place, row), weights)
+    swapped <- function(place, row) {
+      subset_squared_mmd(gram, replace(q$indices, place, row), weights)
+    }
     expect_gt(min(outer(1:8, setdiff(1:60, q$indices), Vectorize(swapped))), q$mmd^2 * (1 - 1e-4))
   }
 })
