@@ -19,6 +19,8 @@ calls <- expression(
   mmd_quantize(numbers, 6, groups = rep(1:10, 3))$indices,
   mmd_quantize_shards(list(numbers, numbers + 1), 2, read = identity)$mmd,
   mmd_quantize_shards(list(many, many + 1), 2, read = identity, effort = 0)$mmd,
+  mmd_partition(table, c(1, 2), match = "margins", strata = "kind")$part,
+  mmd_sample(numbers, 4, prob = 1:30, effort = 0)$indices,
   mmd_solve(numbers, 0.001, 1e-4, weights = 1:30, solver = "newton")$weights,
   mmd_solve(numbers, 0.3, 1e-5, solver = "newton")$weights,
   mmd_solve(numbers, 0.3, solver = "stochastic", control = mmd_control(max_iter = 5))$weights,

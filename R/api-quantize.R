@@ -4,6 +4,9 @@
 #' in maximum mean discrepancy ([mmd()]), to that of all rows. The problem is NP-hard, so no global
 #' minimum is promised.
 #'
+#' The rows are not a probability sample: some are almost never chosen, so a survey's estimators and
+#' intervals do not apply. [mmd_sample()] draws one.
+#'
 #' @section Stages:
 #' `greedy` takes one best row after another. `path` relaxes small parts of the subset to weights,
 #' and raises a penalty until they are a subset again. `anneal` and `exchange` swap rows, first at
@@ -85,8 +88,8 @@
 #'   They count in `n`.
 #' @param eligible Row numbers, or a logical vector with a value for each row: the only rows that
 #'   may be picked. All rows remain the target.
-#' @param strata A string that names a column of `x`, or a vector with a value for each row. Each
-#'   stratum gets its share of the rows, rounded up or down.
+#' @param strata The names of one or more columns of `x`, with or without quotes, or a vector with a
+#'   value for each row. Each stratum, or combination, gets its share of the rows, rounded up or down.
 #' @param groups A string that names a column of `x`, or a vector with a value for each row. Rows
 #'   with the same value are picked together or not at all.
 #' @param tolerance A number above 0, in place of `n`: the largest MMD that will do.
@@ -157,9 +160,12 @@ mmd_quantize <- function(x, n, kernel = kernel_energy(), ...,
       i = "To weight the target's rows, use {.arg target_weights}."
     ))
   }
+  cols <- bare_columns(cols, substitute(cols), x, "cols")
   input <- read_input(x, kernel, weights, cols = cols, importance = importance)
   goal <- bind_goal(input, kernel, scale, target, target_weights, check_count(n %||% 256, "n"))
   n <- if (is.null(tolerance)) check_size(n, length(input$kept))
+  strata <- bare_columns(strata, substitute(strata), x, "strata")
+  groups <- bare_columns(groups, substitute(groups), x, "groups")
   rules <- read_rules(x, fixed, eligible, strata, groups, input)
   rules$limits <- read_limits(limits, x, input)
   if (!is.null(target)) {

@@ -1,7 +1,8 @@
 # The user's rules, checked and in the form that the search needs:
 #   fixed              increasing row numbers
 #   eligible           a flag for each row
-#   strata, groups     a code from 1 for each row; those of strata have the attribute `labels`
+#   strata, groups     a code from 1 for each row; those of strata have the attribute `labels`,
+#                      and if they cross several columns, `columns` has the codes of each
 # A rule that was not given is NULL.
 
 # With an `input` from read_input(), the rules are those of its kept rows.
@@ -22,7 +23,7 @@ read_rules <- function(x, fixed = NULL, eligible = NULL, strata = NULL, groups =
   }
   list(
     fixed = if (!is.null(fixed)) which(fixed[input$kept]), eligible = eligible[input$kept],
-    strata = if (!is.null(strata)) read_strata(rule_column(strata, "strata", x)[input$kept]),
+    strata = if (!is.null(strata)) read_strata_columns(strata, x, input$kept),
     groups = if (!is.null(groups)) read_groups(rule_column(groups, "groups", x)[input$kept])
   )
 }
@@ -123,6 +124,55 @@ read_strata <- function(value) {
   ranks <- floor(1 + (sum(!is.na(value)) - 1) * (1:3) / 4)
   quarter <- findInterval(value, sort(value, partial = ranks)[ranks], left.open = TRUE) + 1L
   read_labels(structure(quarter, levels = paste("quarter", 1:4), class = "factor"), "strata")
+}
+
+# `strata` names one or more columns, or is a vector or a table with a value for each row.
+read_strata_columns <- function(strata, x, kept) {
+  named <- is.character(strata) && length(strata) != count_rows(x) &&
+    any(strata %in% column_names(x))
+  columns <- if (named) as.list(unique(strata)) else if (is.data.frame(strata)) strata
+  cross_strata(lapply(if (length(columns) > 0L) columns else list(strata), function(column) {
+    read_strata(rule_column(column, "strata", x)[kept])
+  }))
+}
+
+cross_strata <- function(columns) {
+  if (length(columns) == 1L) {
+    return(columns[[1]])
+  }
+  codes <- Reduce(function(codes, column) {
+    pairs <- (codes - 1) * max(column) + column
+    match(pairs, unique(pairs))
+  }, columns)
+  first <- !duplicated(codes)
+  labels <- lapply(unname(columns), function(column) attr(column, "labels")[column[first]])
+  structure(codes, labels = do.call(paste, c(labels, sep = ", ")), columns = unname(columns))
+}
+
+# The value of an argument that may name columns without quotes, as `a` or `c(a, b)`. A variable of
+# that name comes first. `code` is the argument as it was written.
+bare_columns <- function(value, code, x, arg) {
+  terms <- if (is.call(code) && identical(code[[1]], quote(c))) as.list(code)[-1] else list(code)
+  bare <- vapply(terms, is.symbol, NA)
+  if (!any(bare) || !all(bare | vapply(terms, is.character, NA))) {
+    return(value)
+  }
+  names <- vapply(terms, as.character, "")
+  value <- tryCatch(value, error = identity)
+  failed <- inherits(value, "error")
+  # Many a column has the name of a function, such as `class`.
+  unfit <- is.function(value) || (is.list(value) && any(vapply(value, is.function, NA)))
+  if ((failed || unfit) && all(names %in% column_names(x))) {
+    return(names)
+  }
+  if (failed) {
+    abort(c(
+      "{.arg {arg}} must be a variable, or name columns of the data.",
+      x = "{conditionMessage(value)}",
+      i = "There is no column {.var {setdiff(names, column_names(x))}}."
+    ))
+  }
+  value
 }
 
 read_groups <- function(value) {

@@ -37,7 +37,7 @@ summary.mmd_quantization <- function(object, ...) {
   before <- c(NA, stages$mmd[-nrow(stages)])
   stages$gain <- ifelse(before > 0, 1 - stages$mmd / before, 0)
   profile <- object$profile
-  subset <- if (!is.null(profile)) c(subset_table(object), list(weights = object$weights))
+  subset <- if (!is.null(profile)) subset_table(object)
   structure(list(
     headline = headline(object), stages = stages,
     numbers = if (length(profile$numbers$at) > 0L) compare_numbers(profile$numbers, subset),
@@ -51,7 +51,8 @@ subset_table <- function(q) {
   for (j in intersect(which(table$kind == "text"), which(lengths(q$recipe$date_order) > 0L))) {
     table$text[[j]]$value <- text_lookup(table$text[[j]], q$recipe, j)
   }
-  table
+  # Equal weights are left out, so that shares are exact.
+  c(table, list(weights = if (length(unique(q$weights)) > 1L) q$weights))
 }
 
 compare_numbers <- function(numbers, subset) {
@@ -68,8 +69,9 @@ compare_levels <- function(levels, subset, recipe) {
     shown <- levels$level[levels$at == j]
     known <- recipe$levels[[j]]
     code <- if (is.null(known)) level_key else function(level) level_lookup(level, known)
-    at <- match(code(cells), code(shown))
-    vapply(seq_along(shown), function(level) sum(subset$weights[at %in% level]), 0)
+    at <- factor(rep_len(match(code(cells), code(shown)), subset$rows), seq_along(shown))
+    weights <- subset$weights %||% rep(1, subset$rows)
+    as.vector(tapply(weights, at, sum, default = 0)) / sum(weights)
   })
   list2DF(c(levels[c("column", "level", "share")], list(subset_share = unlist(own))))
 }

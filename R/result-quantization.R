@@ -136,21 +136,27 @@ counted <- function(count, noun) paste0(plain_number(count), " ", noun, if (coun
 #' @rdname mmd_quantization
 #' @export
 as.data.frame.mmd_quantization <- function(x, row.names = NULL, optional = FALSE, ...) { # nolint
-  points <- dense_copy(x$points, "x$points", "A data frame", "Use its `indices` and `weights`.")
-  table <- if (inherits(points, "dist") || x$kernel$name == "precomputed") {
-    data.frame(row.names = seq_along(x$indices))
+  added <- c(
+    if (!is.null(x[["shard"]])) list(.shard = x$shard), list(.row = x$indices, .weight = x$weights)
+  )
+  has_columns <- !inherits(x$points, "dist") && x$kernel$name != "precomputed"
+  labelled_table(if (has_columns) x$points, added, row.names)
+}
+
+# Any table, or NULL, as a data frame with the `added` columns.
+labelled_table <- function(points, added, row_names) {
+  points <- dense_copy(points, "x", "A data frame", "Use its other fields.")
+  table <- if (is.null(points)) {
+    data.frame(row.names = seq_along(added[[1]]))
   } else if (length(dim(points)) == 2L) {
     as.data.frame(points)
   } else {
     list2DF(list(x = if (length(dim(points)) == 1L) as.vector(points) else unname(points)))
   }
-  added <- c(
-    if (!is.null(x[["shard"]])) list(.shard = x$shard), list(.row = x$indices, .weight = x$weights)
-  )
   # A table that came from this method already has these names.
   table[utils::tail(make.unique(c(names(table), names(added))), length(added))] <- added
-  if (!is.null(row.names)) {
-    row.names(table) <- row.names
+  if (!is.null(row_names)) {
+    row.names(table) <- row_names
   }
   table
 }

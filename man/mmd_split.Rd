@@ -15,7 +15,8 @@ mmd_split(
   kernel = kernel_energy(),
   scale = TRUE,
   effort = 1,
-  control = mmd_control()
+  control = mmd_control(),
+  match = c("margins", "joint")
 )
 
 mmd_vfold(
@@ -28,73 +29,91 @@ mmd_vfold(
   kernel = kernel_energy(),
   scale = TRUE,
   effort = 1,
-  control = mmd_control()
+  control = mmd_control(),
+  match = c("margins", "joint"),
+  repeats = 1
 )
 }
 \arguments{
 \item{data}{A data frame or a matrix: see \link{mmdquant-tables}.}
 
-\item{prop}{A number between 0 and 1: the share of rows for training. Their number is rounded
-down, as rsample does.}
+\item{prop}{A number between 0 and 1: the share of rows for training. Or two, for training and
+validation. Sizes are rounded down, as rsample does.}
 
 \item{...}{Nothing: the options that follow must be named in full.}
 
-\item{cols}{A character vector of column names, or their positions: the columns to match. The
-default is all of them, the outcome and any column of strata included, but not one that holds
-the \code{groups}. The result keeps every column.}
+\item{cols}{Column names or positions: the columns to match. Negative positions leave columns out.
+The default is all of them, but not one that holds the \code{groups}. The result keeps every column.}
 
-\item{strata}{A string that names a column, or a vector with a value for each row. Each part gets
-its share of each stratum, rounded up or down. Numbers are cut at their quartiles, and rare
-classes are never pooled: see the rules in \code{\link[=mmd_quantize]{mmd_quantize()}}.}
+\item{strata}{One or more columns' names, with or without quotes, or a vector with a value for
+each row. Each part gets its share of each stratum, rounded up or down. Numbers are cut at their
+quartiles, and rare classes are never pooled: see the rules in \code{\link[=mmd_quantize]{mmd_quantize()}}.}
 
-\item{groups}{A string that names a column, or a vector with a value for each row. Rows with the
-same value stay in one part. A split is then as near \code{prop} as whole groups allow, and so is
-each halving of the folds.}
+\item{groups}{A column's name, or a vector with a value for each row. Rows with the same value
+stay in one part, and the sizes are as near as whole groups allow.}
 
-\item{kernel}{A \link[=kernels]{kernel}.}
+\item{kernel}{A \link[=kernels]{kernel} for \code{match = "joint"}.}
 
-\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? The string \code{"unit"}
-gives each row length 1 instead, as suits embeddings and counts. Kernels with a fixed domain
-ignore it.}
+\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns for \code{match = "joint"}? Margins are always
+compared in standard units.}
 
 \item{effort}{A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}
 
 \item{control}{Expert settings, from \code{\link[=mmd_control]{mmd_control()}}.}
 
+\item{match}{A string: balance the columns' own \code{"margins"}, or match the \code{"joint"} distribution.}
+
 \item{v}{A whole number, at least 2: how many folds.}
+
+\item{repeats}{A whole number: how many independent sets of folds.}
 }
 \value{
 \code{mmd_split()} returns an \code{rsplit}, for \code{rsample::training()} and \code{rsample::testing()}.
-\code{mmd_vfold()} returns an \code{rset} with a row for each fold, and each row of \code{data} is in one
-fold's assessment set. Without \code{groups}, the folds' sizes differ by at most 1.
+With two numbers in \code{prop}, it returns what \code{rsample::initial_validation_split()} does, which
+needs rsample 1.2.0 to be read.
+
+\code{mmd_vfold()} returns an \code{rset} with a row for each fold of each repeat. Without \code{groups}, the
+folds' sizes differ by at most 1.
 }
 \description{
 \code{mmd_split()} makes a training and a test set, and \code{mmd_vfold()} makes folds for
-cross-validation. Each part matches the joint distribution of all the data far more closely than
-a random one does. The results are rsample's own objects, so they go wherever those of
+cross-validation. The results are rsample's own objects, so they go wherever those of
 \code{rsample::initial_split()} and \code{rsample::vfold_cv()} go, such as \code{tune::fit_resamples()}.
 }
-\details{
-Such a test set mirrors the training data by design. It does not measure drift, or the error at a
-new site or time: hold those out instead. Nor is a better model promised. Near copies of a row
-tend to land on different sides, which flatters a model that memorises, so keep replicates
-together with \code{groups}.
+\section{Which match to use}{
 
-The test error varies less than with a random split, but it tends to run low: the few rows that
-best stand for many are typical ones, and outliers mostly stay on the larger side. Folds hold
-every row out once, so their mean error has no such tilt.
+\strong{To estimate a model's error, keep the default, \code{match = "margins"}.} It is a random partition
+that is balanced on each column's own distribution, the outcome's too, and stays random otherwise.
+Each row has the same chance of being tested, and similar rows land on opposite sides about as
+often as by chance. The test error is about as unbiased as that of a random split, and steadier.
 
-Folds come from halving the set of folds again and again, so none is made of leftovers, and the
-time is that of about \code{log2(v)} splits. \code{rsample::reshuffle_rset()} refuses them: for new folds,
-call \code{mmd_vfold()} again.
+\strong{To get parts that are as alike as possible, use \code{match = "joint"},} or name a \code{kernel}. It
+puts similar rows on opposite sides, so the test error of a forest or of nearest neighbours runs
+low: by up to a third for a split, and by less for folds. \code{vignette("splitting")} has the
+measured bias of both.
+
+Neither measures drift, or the error at a new site or time: hold those out instead. Keep
+replicates together with \code{groups}.
 }
+
+\section{Rules}{
+
+Strata and groups work as in \code{\link[=mmd_partition]{mmd_partition()}}. In a split, a class of one row goes to training,
+and a class of two or more is on both sides, where the sizes allow it.
+
+\code{rsample::reshuffle_rset()} refuses these folds: for new ones, call \code{mmd_vfold()} again.
+\code{rsample::internal_calibration_split()} keeps \code{groups} together if they are a column of \code{data}.
+}
+
 \examples{
 \dontshow{if (requireNamespace("rsample", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 set.seed(1)
-split <- mmd_split(iris, 0.7, strata = "Species")
+split <- mmd_split(iris, 0.7, strata = Species)
 split
 rbind(colMeans(rsample::training(split)[1:4]), colMeans(rsample::testing(split)[1:4]))
+
+mmd_vfold(mtcars, 3, strata = c("am", "vs"), repeats = 2)
 
 # All the weighings of a chick stay in one fold.
 mmd_vfold(as.data.frame(ChickWeight), 5, groups = "Chick")

@@ -11,10 +11,11 @@ typedef struct {
   bool failed;
 } worker;
 
-/* The sum, over the blocks solved so far, of their subsets less mass times their targets. */
+/* The sum, over the blocks solved so far, of their subsets less mass times their targets. A
+ * partition has one for each part. */
 typedef struct {
   double *potential; /* at the landmarks */
-  double total;      /* of its weights */
+  double *total;     /* of its weights */
 } residual;
 
 typedef struct {
@@ -26,17 +27,18 @@ typedef struct {
   rng stream;
   worker *workers;
   residual *residuals; /* one for each chain */
-  size_t chains, step;
+  size_t parts, chains, step;
   solution out;
 } driver;
 
-static block block_at(const driver *d, const block_range *range, worker *w) {
+static block block_at(const driver *d, const block_range *range, const residual *r, worker *w) {
   block b = {.whole = d->p,
              .target = {d->list->rows + range->from, w->weights, range->to - range->from, 1},
              .fixed = {w->fixed, NULL, 0, 1},
              .n_pick = range->pick_to - range->pick_from,
              .picks = d->list->picks + range->pick_from,
              .residual = {d->landmarks.rows.rows, w->residual_weights, d->landmarks.rows.count, 1},
+             .surplus = r->total,
              .landmarks = &d->landmarks};
   double total = 0;
   for (size_t i = 0; i < b.target.count; i++) {
@@ -54,40 +56,55 @@ static block block_at(const driver *d, const block_range *range, worker *w) {
 }
 
 /* The block gets r - total(r) target, whose weights sum to 0. */
-static void give_residual(const runtime *rt, const block *b, const residual *r, worker *w) {
+static void give_residual(const runtime *rt, const driver *d, const block *b, const residual *r,
+                          worker *w) {
   const size_t count = b->residual.count;
   memset(w->target_potential, 0, count * sizeof(double));
   add_product(rt, b->whole->k, &b->target, &b->landmarks->rows, w->target_potential);
-  memcpy(w->residual_weights, r->potential, count * sizeof(double));
-  add_scaled(w->residual_weights, -r->total, w->target_potential, count);
-  nystrom_weights(b->landmarks, w->residual_weights);
+  memcpy(w->residual_weights, r->potential, d->parts * count * sizeof(double));
+  for (size_t part = 0; part < d->parts; part++) {
+    add_scaled(w->residual_weights + part * count, -r->total[part], w->target_potential, count);
+    nystrom_weights(b->landmarks, w->residual_weights + part * count);
+  }
 }
 
-static void add_error(const runtime *rt, const block *b, const measure *picked, const worker *w,
-                      residual *r) {
-  add_product(rt, b->whole->k, picked, &b->landmarks->rows, r->potential);
-  add_product(rt, b->whole->k, &b->fixed, &b->landmarks->rows, r->potential);
-  add_scaled(r->potential, -b->mass, w->target_potential, b->residual.count);
-  if (!picked->weights || b->n_pick == 0) { /* free weights sum to the mass */
-    r->total += (double)(b->n_pick + b->fixed.count) - b->mass;
+static void add_measure(const runtime *rt, const block *b, const measure *m, size_t part,
+                        residual *r) {
+  add_product(rt, b->whole->k, m, &b->landmarks->rows, r->potential + part * b->residual.count);
+  for (size_t i = 0; i < m->count; i++) {
+    r->total[part] += measure_weight(m, i);
+  }
+}
+
+static void add_errors(const runtime *rt, const driver *d, const block *b, const measure *picked,
+                       const worker *w, residual *r) {
+  const size_t count = b->residual.count;
+  const block_solver *const s = d->solver;
+  for (size_t part = 0; part < d->parts; part++) {
+    const measure own = s->parts > 0 ? s->part_measure(w->workspace, part) : *picked;
+    const double mass = s->parts > 0 ? s->shares[part] * b->mass : b->mass;
+    add_measure(rt, b, &own, part, r);
+    add_measure(rt, b, &b->fixed, part, r);
+    add_scaled(r->potential + part * count, -mass, w->target_potential, count);
+    r->total[part] -= mass;
   }
 }
 
 static void solve_block(const runtime *rt, const driver *d, size_t index, worker *w, residual *r) {
-  const block b = block_at(d, d->list->blocks + index, w);
+  const block b = block_at(d, d->list->blocks + index, r, w);
   const size_t first = d->list->blocks[index].pick_from;
   const solution out = {d->out.rows + first, d->out.stride, w->seconds,
                         d->out.weights ? d->out.weights + first : NULL};
   rng stream = rng_child(d->stream, index);
   if (b.residual.count > 0) {
-    give_residual(rt, &b, r, w);
+    give_residual(rt, d, &b, r, w);
   }
-  if (b.n_pick > 0 && !d->solver->solve(rt, w->workspace, &b, &stream, out)) {
+  if (b.n_pick + d->solver->parts > 0 && !d->solver->solve(rt, w->workspace, &b, &stream, out)) {
     w->failed = true;
   } else if (b.residual.count > 0) {
     const measure picked = {out.rows + (d->solver->stages - 1) * out.stride, out.weights, b.n_pick,
                             1};
-    add_error(rt, &b, &picked, w, r);
+    add_errors(rt, d, &b, &picked, w, r);
   }
 }
 
@@ -112,8 +129,8 @@ static void run_chains(const runtime *rt, driver *d, double work) {
     parallel_for(rt, d->chains, work * fraction(d->chains, count), advance_chain, d);
   }
   for (size_t chain = 1; chain < d->chains; chain++) {
-    add_scaled(d->residuals->potential, 1, d->residuals[chain].potential, d->landmarks.rows.count);
-    d->residuals->total += d->residuals[chain].total;
+    add_scaled(d->residuals->potential, 1, d->residuals[chain].potential, d->parts * d->landmarks.rows.count);
+    add_scaled(d->residuals->total, 1, d->residuals[chain].total, d->parts);
   }
   const void *const mark = rt->mark();
   for (size_t i = 0; i < (d->chains > 1 ? d->chains : count); i++) {
@@ -123,7 +140,7 @@ static void run_chains(const runtime *rt, driver *d, double work) {
 }
 
 static void create_workers(const runtime *rt, driver *d, size_t count, rng stream) {
-  capacity most = {0, 0, 0, 0};
+  capacity most = {.landmarks = d->landmarks.rows.count};
   for (const block_range *b = d->list->blocks; b < d->list->blocks + d->list->count; b++) {
     most.rows = max_size(most.rows, b->to - b->from);
     most.candidates = max_size(most.candidates, b->candidates);
@@ -137,7 +154,7 @@ static void create_workers(const runtime *rt, driver *d, size_t count, rng strea
                  .weights = ALLOCATE(rt, double, most.rows),
                  .fixed = ALLOCATE(rt, int, min_size(d->p->n, most.rows)),
                  .target_potential = ALLOCATE(rt, double, d->landmarks.rows.count),
-                 .residual_weights = ALLOCATE(rt, double, d->landmarks.rows.count),
+                 .residual_weights = ALLOCATE(rt, double, d->parts * d->landmarks.rows.count),
                  .seconds = ZEROS(rt, double, d->solver->stages)};
   }
 }
@@ -158,7 +175,7 @@ static nystrom spread_landmarks(const runtime *rt, const kernel *k, const block_
 static void start_residuals(const runtime *rt, driver *d, const double *local_weights) {
   const size_t count = d->landmarks.rows.count;
   const size_t rows = d->p->k->x.count;
-  double *const start = ZEROS(rt, double, count);
+  double *const start = ZEROS(rt, double, d->parts * count);
   if (local_weights && count > 0) {
     const void *const mark = rt->mark();
     double *const difference = ALLOCATE(rt, double, rows);
@@ -171,8 +188,8 @@ static void start_residuals(const runtime *rt, driver *d, const double *local_we
   }
   d->residuals = ALLOCATE(rt, residual, d->chains);
   for (size_t chain = 0; chain < d->chains; chain++) {
-    d->residuals[chain] =
-        (residual){memcpy(ALLOCATE(rt, double, count), start, count * sizeof(double)), 0};
+    d->residuals[chain] = (residual){ALLOCATE(rt, double, d->parts * count), ZEROS(rt, double, d->parts)};
+    memcpy(d->residuals[chain].potential, start, d->parts * count * sizeof(double));
   }
 }
 
@@ -185,6 +202,7 @@ bool solve_blocks(const runtime *rt, const subset_problem *p, const block_list *
               .solver = solver,
               .landmarks = spread_landmarks(rt, p->k, list, plan->landmarks),
               .stream = rng_child(stream, 1),
+              .parts = max_size(1, solver->parts),
               .chains = max_size(1, min_size(plan->chains, list->count / 2)),
               .out = out};
   const size_t workers = min_size(rt->threads, d.chains);

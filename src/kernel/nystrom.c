@@ -1,6 +1,7 @@
 #include "kernel/nystrom.h"
 
 #include <R_ext/Lapack.h>
+#include <string.h>
 
 nystrom nystrom_create(const runtime *rt, const kernel *k, const int *rows, size_t count) {
   nystrom basis = {panel_of(rt, k, rows, count), ALLOCATE(rt, double, (count * count))};
@@ -51,5 +52,20 @@ void nystrom_weights(const nystrom *basis, double *potential) {
     potential[i] /= column[i];
     add_scaled(potential + 1, -potential[i], column + 1, i - 1);
     potential[0] -= potential[i];
+  }
+}
+
+void nystrom_gram(const runtime *rt, const nystrom *basis, const double *potentials, size_t count,
+                  double *gram) {
+  const size_t width = basis->rows.count;
+  double *const features = ALLOCATE(rt, double, (count * width));
+  memcpy(features, potentials, count * width * sizeof(double));
+  for (size_t i = 0; i < count; i++) {
+    nystrom_features(basis, features + i * width);
+    for (size_t j = 0; j <= i; j++) {
+      gram[i * count + j] = gram[j * count + i] =
+          simd->dot(features + i * width, features + j * width, width);
+    }
+    runtime_poll(rt, 0.2 * (double)((width + i) * width));
   }
 }

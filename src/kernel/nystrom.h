@@ -17,4 +17,8 @@ nystrom nystrom_create(const runtime *rt, const kernel *k, const int *rows, size
 void nystrom_features(const nystrom *basis, double *potential);
 void nystrom_weights(const nystrom *basis, double *potential);
 
+/* The inner products of `count` measures, whose potentials follow in turn. */
+void nystrom_gram(const runtime *rt, const nystrom *basis, const double *potentials, size_t count,
+                  double *gram);
+
 #endif

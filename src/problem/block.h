@@ -15,8 +15,9 @@ typedef struct {
   size_t n_pick;
   const int *picks; /* the stratum of each, in increasing order */
   /* Weights on the landmarks that sum to 0, and act on the kernel as the error of all other blocks
-   * so far does. The solver should cancel it. */
+   * so far does. The solver should cancel it. For several parts, their weights follow in turn. */
   measure residual;
+  const double *surplus; /* for each part: the total weight of that error, which those leave out */
   const nystrom *landmarks;
 } block;
 
@@ -30,7 +31,7 @@ typedef struct {
 
 /* The most that any block has. */
 typedef struct {
-  size_t rows, candidates, n_pick, strata;
+  size_t rows, candidates, n_pick, strata, landmarks;
 } capacity;
 
 typedef struct {
@@ -41,6 +42,11 @@ typedef struct {
                   const capacity *most, rng stream);
   /* False if it found no subset. It may allocate only if the plan has one chain. */
   bool (*solve)(const runtime *rt, void *workspace, const block *b, rng *stream, solution out);
+  /* A solver of a partition picks no rows. Each of its parts should match a share of the target, and
+   * part_measure() is what the last block gave one. A solver of subsets leaves these at 0. */
+  size_t parts;
+  const double *shares;
+  measure (*part_measure)(const void *workspace, size_t part);
 } block_solver;
 
 #endif

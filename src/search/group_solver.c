@@ -42,6 +42,8 @@ static void set_objective(const runtime *rt, const group_plan *plan, const block
   const bool exact = embedding || b->target.count <= plan->exact_rows;
   if (exact) {
     group_sums(rt, b->whole->k, groups, groups, gram);
+  } else {
+    nystrom_gram(rt, b->landmarks, potentials, count, gram);
   }
   for (size_t g = 0; g < count; g++) {
     if (embedding) {
@@ -52,13 +54,6 @@ static void set_objective(const runtime *rt, const group_plan *plan, const block
       continue;
     }
     linear[g] = simd->dot(potentials + g * width, b->residual.weights, width);
-    if (!exact) {
-      nystrom_features(b->landmarks, potentials + g * width);
-      for (size_t h = 0; h <= g; h++) {
-        gram[g * count + h] = gram[h * count + g] =
-            simd->dot(potentials + g * width, potentials + h * width, width);
-      }
-    }
   }
   p->gram = gram;
   p->linear_term = linear;
@@ -126,5 +121,5 @@ static bool solve(const runtime *rt, void *state, const block *b, rng *stream, s
 }
 
 block_solver group_solver(const group_plan *plan) {
-  return (block_solver){1, plan, create, solve};
+  return (block_solver){.stages = 1, .settings = plan, .create = create, .solve = solve};
 }

@@ -19,6 +19,8 @@ good_arguments <- function() {
     mmd = list(x = x[1:3, ], target = x), mmd_balance = list(x = x[1:3, ], target = x),
     mmd_design = list(n = 3, target = box, effort = 0), mmd_path = list(x = x),
     mmd_limit = list(by = "a", max = 1), target_mixture = list(lower = c(a = 0, b = 0.1)),
+    mmd_partition = list(x = x, parts = 2, effort = 0),
+    mmd_sample = list(x = x, n = 3, effort = 0),
     mmd_quantize = list(x = x, n = 3, effort = 0),
     mmd_quantize_shards = list(shards = list(x, x), n = 3, read = identity, effort = 0),
     mmd_solve = list(x = x, lambda1 = 0.3), mmd_split = list(data = data.frame(x), effort = 0),

@@ -1,0 +1,115 @@
+#' Divide rows into parts that each resemble the whole
+#'
+#' Assigns every row to a part, such as the arm of a trial, a batch or a plate, so that each part
+#' matches the distribution of all rows. All parts are searched together, so none is made of
+#' leftovers.
+#'
+#' @section What is matched:
+#' `match = "joint"` makes the sum of the parts' squared MMDs as small as it can. It matches means,
+#' spreads, correlations and clusters alike, and puts similar rows in different parts.
+#'
+#' `match = "margins"` is a random partition that is balanced on each column's own distribution, and
+#' stays random otherwise. Use it where a model will be fitted on some parts and tested on others:
+#' see [mmd_split()].
+#'
+#' @section Chance:
+#' Every row has the chance of each part that the sizes imply. Equal parts get their labels at
+#' random, after the search. Unequal ones are put together at random from equal pieces, which costs
+#' a little balance. Two things override that: free rows must make up for `assigned` ones, and a
+#' large group may not fit a small part.
+#'
+#' Parts that match are not a simple random assignment, so the usual tests of a difference between
+#' them are conservative. Adjust for the matched columns, or call `mmd_partition()` many times for a
+#' randomisation test.
+#'
+#' @section Rules:
+#' Without `groups`, the sizes are the shares, rounded by their largest remainders. Each part gets its
+#' share of each stratum, rounded up or down, as far as `assigned` allows. Where `strata` has several
+#' columns, that holds for each combination, and then for each level of each column, so a rare label
+#' is in as many equal parts as it has rows.
+#'
+#' With `groups`, the aims come in this order: in equal parts, each class is in as many parts as it
+#' has groups; the sizes are as near as whole groups allow; the strata are as even as they allow; and
+#' the parts match. These are hard problems, so the search may miss the best answer among many
+#' groups. A message says if the strata are met only roughly.
+#'
+#' @inheritParams mmd_quantize
+#' @param parts A whole number, at least 2, of equal parts. Or a numeric vector of their shares or
+#'   sizes, such as `c(drug = 2, placebo = 1)`, whose names label them.
+#' @param match A string: match the `"joint"` distribution, or only the columns' own `"margins"`.
+#'   With the latter, `kernel` and `scale` serve only to report the MMD.
+#' @param assigned A column's name, or a vector with a value for each row: the label of the part that
+#'   the row is in already, or `NA` if it is free. Such rows count in the sizes, and one of them
+#'   assigns its whole group.
+#' @param strata One or more columns' names, or a vector with a value for each row. Numbers are cut
+#'   at their quartiles, and rare classes are never pooled: see the rules in [mmd_quantize()].
+#' @param groups A column's name, or a vector with a value for each row. Rows with the same value
+#'   stay in one part.
+#' @param cols Column names or positions: the columns to match. Negative positions leave columns out.
+#'   The default is all but those that hold `groups` or `assigned`.
+#' @return A list of class `mmd_partition`, with these fields:
+#' * `part`: a factor with the part of each row. A wholly empty row is in none, and has `NA`.
+#' * `mmd`, `mmd_se`: each part's MMD to all rows, and its standard error, which is 0 unless the
+#'   table is so large that the MMD is estimated.
+#' * `mmd_random`: the root mean square MMD of a random part of the same size.
+#' * `match`, `kernel`, `data`: what was matched, the kernel with the bandwidth used, and the table.
+#' @seealso [mmd_partition-methods] to print, summarise, plot and tabulate it, and
+#'   `vignette("splitting", package = "mmdquant")`.
+#' @examples
+#' set.seed(1)
+#' arms <- mmd_partition(swiss, c(drug = 2, placebo = 1))
+#' arms
+#' aggregate(swiss, list(arm = arms$part), mean)
+#'
+#' # Six plates with the same species on each. The first five flowers are on plate 1 already.
+#' plates <- mmd_partition(iris, 6, strata = "Species", assigned = rep(c(1, NA), c(5, 145)))
+#' table(plates$part, iris$Species)
+#' @export
+mmd_partition <- function(x, parts, kernel = kernel_energy(), ..., match = c("joint", "margins"),
+                          assigned = NULL, strata = NULL, groups = NULL, cols = NULL,
+                          scale = TRUE, effort = 1, control = mmd_control()) {
+  check_given(c(x = missing(x), parts = missing(parts)))
+  check_no_dots(...)
+  kernel <- check_kernel(kernel)
+  match <- check_choice(match, "match", c("joint", "margins"))
+  scale <- check_flag(scale, "scale")
+  effort <- check_effort(effort)
+  local_context(check_control(control), "Making parts")
+  assigned <- bare_columns(assigned, substitute(assigned), x, "assigned")
+  strata <- bare_columns(strata, substitute(strata), x, "strata")
+  groups <- bare_columns(groups, substitute(groups), x, "groups")
+  cols <- bare_columns(cols, substitute(cols), x, "cols")
+  cols <- matched_columns(x, cols, list(groups = groups, assigned = assigned))
+  input <- read_input(x, kernel, cols = cols)
+  bound <- bind_kernel(input$x, kernel, NULL, scale)
+  parts <- read_shares(parts, bound$rows)
+  rules <- read_rules(x, strata = strata, groups = groups, input = input)
+  check_enough_groups(rules$groups, length(parts$share))
+  if (!is.null(assigned)) {
+    assigned <- rule_column(assigned, "assigned", x)[input$kept]
+  }
+  labels <- part_labels(parts, assigned)
+  assigned <- read_assigned(assigned, labels, rules$groups, input$kept)
+  if (!is.null(assigned)) {
+    parts <- make_room(parts, assigned, labels, rules$groups)
+  }
+  # A rare class is given a place in a small part only where chance cannot be fair anyway.
+  parts$absence <- is_even(parts$share) || !is.null(groups)
+  searched <- if (match == "margins") standardised(input$x, bound, scale) else bound
+  part <- partition_rows(new_part_task(searched, match, rules, parts, effort), parts, assigned)
+  given <- c(groups = !is.null(groups), assigned = !is.null(assigned))
+  inform_shares(part, parts, rules$strata, given)
+  new_partition(part, labels, x, input, bound, match)
+}
+
+# The table's standardised columns, under the energy kernel.
+standardised <- function(x, bound, scale) {
+  if (inherits(x, "dist") || bound$kernel$name == "precomputed" || !is_tabular(x)) {
+    abort(c(
+      "{.code match = \"margins\"} needs a table with columns.",
+      i = "Use {.code match = \"joint\"} for distances, a Gram matrix or a list."
+    ))
+  }
+  own <- scale && bound$kernel$name == "energy"
+  if (own) bound else suppressMessages(bind_kernel(x, kernel_energy()))
+}

@@ -1,0 +1,78 @@
+#' Draw a probability sample that is spread like the population
+#'
+#' Draws `n` distinct rows of `x`, each with exactly the inclusion probability asked for, so that
+#' weighted totals are unbiased. Among such samples it draws one that matches the whole table
+#' closely. The rows of [mmd_quantize()] match still better, but they are no probability sample:
+#' some rows are almost never among them.
+#'
+#' It builds many samples at once, in which each row stands as often as its probability asks, and
+#' swaps rows between them until each, with its weights, is close to the table in MMD. Then it draws
+#' one. No swap alters how often a row stands, so the probabilities hold whatever the `effort`.
+#'
+#' Similar rows are seldom drawn together, so no unbiased estimate of the variance exists. That of
+#' `survey::svydesign()` treats the rows as independent draws, and is too large for an outcome that is
+#' related to the matched columns. Intervals from it are conservative.
+#'
+#' @inheritParams mmd_quantize
+#' @param n A whole number: how many rows to draw.
+#' @param prob A column's name, or a numeric vector with a value of at least 0 for each row, to which
+#'   the inclusion probabilities are proportional. Any that would exceed 1 is set to 1, and the
+#'   others are raised to make up for it. `NULL` gives equal probabilities.
+#' @param strata One or more columns' names, or a vector with a value for each row. Each stratum
+#'   gets the sum of its rows' probabilities, rounded up or down.
+#' @param cols Column names or positions: the columns to match. Negative positions leave columns out.
+#'   The default is all of them, and the result keeps every column.
+#' @return An [mmd_quantization], as from [mmd_quantize()], with one more field: `inclusion` has the
+#'   inclusion probability of each row drawn. Its `weights` are in proportion to the inverse of that
+#'   and sum to 1, and `mmd` is that of the rows with those weights.
+#' @seealso `vignette("splitting", package = "mmdquant")`
+#' @examples
+#' set.seed(1)
+#' s <- mmd_sample(quakes, 50, prob = "stations", cols = c("lat", "long", "depth"))
+#' s
+#' c(estimate = sum(s$points$mag / s$inclusion), total = sum(quakes$mag))
+#' @examplesIf requireNamespace("survey", quietly = TRUE)
+#' design <- survey::svydesign(~1, probs = s$inclusion, data = s$points)
+#' survey::svymean(~mag, design)
+#' @export
+mmd_sample <- function(x, n, kernel = kernel_energy(), ..., prob = NULL, strata = NULL, cols = NULL,
+                       scale = TRUE, effort = 1, control = mmd_control()) {
+  check_given(c(x = missing(x), n = missing(n)))
+  check_no_dots(...)
+  kernel <- check_kernel(kernel)
+  scale <- check_flag(scale, "scale")
+  effort <- check_effort(effort)
+  local_context(check_control(control), "Sampling")
+  prob <- bare_columns(prob, substitute(prob), x, "prob")
+  strata <- bare_columns(strata, substitute(strata), x, "strata")
+  cols <- bare_columns(cols, substitute(cols), x, "cols")
+  started <- seconds_now()
+  input <- read_input(x, kernel, cols = cols)
+  bound <- bind_kernel(input$x, kernel, NULL, scale)
+  inclusion <- read_inclusion(prob, check_size(n, bound$rows), x, input)
+  strata <- read_rules(x, strata = strata, input = input)$strata
+  rows <- draw_sample(bound, inclusion, strata, effort)
+  weights <- min(inclusion[rows]) / inclusion[rows]
+  weights <- weights / sum(weights)
+  score <- score_measures(bound, list(list(rows = rows, weights = weights)))
+  single_draw <- single_draw_squared(bound, NULL, score$norm2)
+  report <- report_stages(score, "anneal", seconds_now() - started, single_draw, bound)
+  sample <- new_quantization(c(list(indices = rows), report), x, input, bound, "sample")
+  sample[c("weights", "inclusion")] <- list(weights, inclusion[rows])
+  sample
+}
+
+read_inclusion <- function(prob, n, x, input) {
+  rows <- length(input$kept)
+  size <- if (!is.null(prob)) kept_weights(rule_column(prob, "prob", x), "prob", input)
+  if (is.null(size)) {
+    return(rep(n / rows, rows))
+  }
+  if (sum(size > 0) < n) {
+    abort_clash(
+      c("n", "prob"), "Only {sum(size > 0)} row{?s} {?has/have} a value above 0, for n = {n}.",
+      "Lower {.arg n}, or give more rows a chance."
+    )
+  }
+  inclusion_probabilities(size, n)
+}

@@ -1,0 +1,119 @@
+# Partitions: a start that keeps the rules, and then a search that matches margins or the joint
+# distribution. A `task` has the `bound` kernel, the `match`, the `units` and the `effort`.
+
+new_part_task <- function(bound, match, rules, parts, effort) {
+  strata <- rules$strata
+  if (match == "margins" && is.null(strata) && is.null(rules$groups) && is_even(parts$share)) {
+    strata <- rare_labels(bound, length(parts$share))
+  }
+  list(
+    bound = bound, match = match, effort = effort, strata = rules$strata,
+    units = part_units(bound$rows, strata, rules$groups),
+    features = if (match == "margins") margin_features(bound, rules$groups, 1 / min(parts$share))
+  )
+}
+
+# The part of each row. With `fair`, each row's chance of a part is the part's share, as far as the
+# rules allow; without it, a small part is free to take the rows that match best.
+partition_rows <- function(task, parts, assigned = NULL, fair = TRUE) {
+  rules <- part_rules(task$units, parts, assigned)
+  count <- length(parts$share)
+  symmetric <- is.null(assigned) && all(vapply(parts[c("share", "low", "high", "absence")], is_even, NA))
+  part <- if (symmetric && count == length(rules$size)) {
+    seq_len(count)
+  } else if (fair && !symmetric && is.null(assigned) && !rules$grouped) {
+    partition_by_slots(task, rules)
+  } else {
+    search_parts(task, rules)
+  }
+  if (symmetric) {
+    part <- sample.int(count)[part]
+  }
+  if (is.null(rules$unit)) part else part[rules$unit]
+}
+
+partition_by_slots <- function(task, rules) {
+  units <- length(rules$size)
+  pattern <- slot_pattern(rules$share, units)
+  slots <- length(pattern)
+  # Rows are dealt to the slots by their strata alone, and then swapped within them.
+  strata <- if (rules$stratum[1] > 0L) rules$stratum
+  slot_rules <- even_rules(units, strata, slots)
+  slot_rules["unit"] <- rules["unit"]
+  slot <- search_parts(task, slot_rules, slot_coupling(pattern, part_weights(task, rules$share)))
+  merged <- pattern[(slot + sample.int(slots, 1L)) %% slots + 1L]
+  part <- start_parts(rules, part = merged)$part
+  # Random rows have moved to meet the rules. If they are many, balance is worth more than the last
+  # trace of fairness, which a rule on rare classes has given up anyway.
+  noise <- sum(part != merged) / (units * min(rules$share * (1 - rules$share)))
+  if (task$match == "margins" && sum(part != merged) > 2L && noise > tuning$margins$noise) {
+    part <- match_margins(task, rules, part, own_coupling(task, rules$share))$part
+  }
+  part
+}
+
+# Joint partitions lower the sum of the parts' squared MMDs. Margins count relative to chance.
+part_weights <- function(task, share) {
+  if (task$match == "joint") (min(share) / share)^2 else 1 / (length(share) * share * (1 - share))
+}
+
+own_coupling <- function(task, share) list(coupling = part_weights(task, share), circulant = FALSE)
+
+start_parts <- function(rules, order = sample.int(length(rules$size)), part = NULL) {
+  .Call(C_start_parts, rules, if (is.null(part)) order, part, new_seed(), context())
+}
+
+# The part of each unit. `circulant` is from slot_coupling().
+search_parts <- function(task, rules, circulant = NULL) {
+  coupling <- function(part) {
+    sizes <- tabulate(rep(part, rules$size), length(rules$share))
+    if (is.null(circulant)) {
+      own_coupling(task, pmax(sizes, 0.5) / sum(sizes))
+    } else {
+      list(coupling = circulant, circulant = TRUE)
+    }
+  }
+  if (task$match == "margins") {
+    start <- start_parts(rules)$part
+    return(match_margins(task, rules, start, coupling(start))$part)
+  }
+  plan <- plan_parts(task$bound, rules, task$effort, !is.null(circulant))
+  expect_work(plan$work * plan$tries * (task$repeats %||% 1))
+  blocks <- unit_blocks(task$bound, rules$unit, plan)
+  tries <- lapply(seq_len(plan$tries), function(try) {
+    # Dealing would round the same parts up each time, so further tries start from any assignment.
+    scattered <- if (try > 1L) {
+      any_part <- sample.int(length(rules$share), length(rules$size), TRUE, rules$share)
+      ifelse(rules$assigned < 0L, any_part, rules$assigned + 1L)
+    }
+    start <- start_parts(rules, blocks$order, scattered)$part
+    .Call(C_match_joint, blocks, rules, start, c(plan, coupling(start)), new_seed(), context())
+  })
+  best_partition(tries, task$bound, rules$unit)
+}
+
+# The least fault, and then the least sum of squared MMDs.
+best_partition <- function(tries, bound, unit) {
+  if (length(tries) == 1L) {
+    return(tries[[1]]$part)
+  }
+  gram <- kernel_gram(bound)
+  ranks <- vapply(tries, function(try) {
+    member <- outer(try$part[unit %||% TRUE], unique(try$part), `==`)
+    errors <- t(t(member) / colSums(member)) - 1 / bound$rows
+    c(try$fault, sum(errors * (gram %*% errors)))
+  }, c(tries[[1]]$fault, 0))
+  tries[[do.call(order, asplit(ranks, 1L))[1]]]$part
+}
+
+# The score of each measure against all rows. Where it is exact, it comes with the rows' `norm2`.
+score_measures <- function(bound, measures) {
+  if (self_product_work(bound) > tuning$parts$exact_work) {
+    return(estimated_scores(bound, measures, list(), 1L, new_seed()))
+  }
+  target <- embed_target(row_target(), bound)
+  squared <- vapply(measures, function(measure) {
+    exact_squared(bound, measure, target$embedding[measure$rows], target$norm2)
+  }, 0)
+  list(squared = squared, se = 0 * squared, norm2 = target$norm2)
+}

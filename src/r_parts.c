@@ -1,0 +1,159 @@
+/* Entry points for partitions. Units, parts and tallies count from 0 here: R/select-parts-rules.R
+ * writes them so. Each returns the units' `part`, from 1, and the `fault`. */
+#include "blocks/driver.h"
+#include "r_convert.h"
+#include "search/parts_margins.h"
+#include "search/parts_solver.h"
+#include "search/parts_start.h"
+
+#include <string.h>
+
+static const int *int_field(SEXP list, const char *name) {
+  SEXP value = field(list, name);
+  return Rf_isNull(value) ? NULL : INTEGER_RO(value);
+}
+
+static const double *double_field(SEXP list, const char *name) {
+  return REAL_RO(field(list, name));
+}
+
+static size_t length_of(SEXP list, const char *name) {
+  return (size_t)Rf_xlength(field(list, name));
+}
+
+static part_rules as_part_rules(SEXP rules) {
+  return (part_rules){.units = length_of(rules, "stratum"),
+                      .parts = length_of(rules, "share"),
+                      .tallies = length_of(rules, "total"),
+                      .first = int_field(rules, "first"),
+                      .tally = int_field(rules, "tally"),
+                      .amount = int_field(rules, "amount"),
+                      .stratum = int_field(rules, "stratum"),
+                      .assigned = int_field(rules, "assigned"),
+                      .share = double_field(rules, "share"),
+                      .low = double_field(rules, "low"),
+                      .high = double_field(rules, "high"),
+                      .total = double_field(rules, "total"),
+                      .weight = double_field(rules, "weight"),
+                      .wanted = int_field(rules, "wanted"),
+                      .absence = double_field(rules, "absence"),
+                      .least_absence = number_field(rules, "least_absence"),
+                      .presence_first = count_field(rules, "presence_first") > 0,
+                      .grouped = count_field(rules, "grouped") > 0};
+}
+
+static assignment as_assignment(const runtime *rt, const part_rules *rules, SEXP part) {
+  int *const own = ALLOCATE(rt, int, rules->units);
+  memcpy(own, as_rows(rt, part, rules->parts), rules->units * sizeof(int));
+  return assignment_create(rt, rules, own);
+}
+
+static coupling as_coupling(SEXP plan) {
+  return (coupling){length_of(plan, "coupling"), double_field(plan, "coupling"),
+                    count_field(plan, "circulant") > 0};
+}
+
+static SEXP new_assignment(const assignment *a) {
+  const char *names[] = {"part", "fault", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  SET_VECTOR_ELT(out, 0, new_row_numbers(a->part, a->rules->units));
+  rank_fault(a->rules, a->fault, REAL(SET_VECTOR_ELT(out, 1, new_zeros(FAULT_RANKS))));
+  UNPROTECT(1);
+  return out;
+}
+
+/* Deals the units along an `order` unless there is a `part` already, and repairs the result. */
+static SEXP start_parts(SEXP rules, SEXP order, SEXP part, SEXP seed, SEXP context) {
+  const runtime rt = as_runtime(context);
+  const part_rules r = as_part_rules(rules);
+  rng stream = as_stream(seed);
+  assignment a = Rf_isNull(part) ? deal_units(&rt, &r, as_rows(&rt, order, r.units), &stream)
+                                 : as_assignment(&rt, &r, part);
+  repair_assignment(&rt, &a, &stream);
+  return new_assignment(&a);
+}
+
+static SEXP match_margins(SEXP features, SEXP rules, SEXP part, SEXP plan, SEXP seed, SEXP context) {
+  runtime rt = as_runtime(context);
+  const kernel k = as_kernel(&rt, field(features, "bound"));
+  const part_rules r = as_part_rules(rules);
+  const margin_features f = {.x = &k.x,
+                             .count = length_of(features, "centre"),
+                             .scores = count_field(features, "scores"),
+                             .centre = double_field(features, "centre"),
+                             .scale = double_field(features, "scale"),
+                             .cuts = double_field(features, "cuts"),
+                             .bin_scores = double_field(features, "bin_scores"),
+                             .level_first = int_field(features, "level_first"),
+                             .level_feature = int_field(features, "level_feature"),
+                             .first = int_field(features, "first"),
+                             .rows = as_rows(&rt, field(features, "rows"), k.x.count)};
+  const coupling c = as_coupling(plan);
+  const size_t nearest = count_field(plan, "neighbours");
+  const neighbour_graph graph = nearest > 0 ? find_neighbours(&rt, &k, nearest) : (neighbour_graph){NULL, NULL};
+  const margin_plan p = {.goal = number_field(plan, "goal"),
+                         .patience = count_field(plan, "patience"),
+                         .same_strata = c.circulant,
+                         .neighbours = nearest > 0 ? &graph : NULL,
+                         .drift_cost = number_field(plan, "drift_cost")};
+  assignment a = as_assignment(&rt, &r, part);
+  rng stream = as_stream(seed);
+  balance_margins(&rt, &f, &c, &p, &a, &stream);
+  return new_assignment(&a);
+}
+
+static block_list as_part_blocks(const runtime *rt, SEXP blocks, size_t rows) {
+  const size_t count = length_of(blocks, "ends");
+  const int *const ends = int_field(blocks, "ends");
+  const int *const listed = as_rows(rt, field(blocks, "rows"), rows);
+  const block_list list = {listed, listed, ZEROS(rt, block_range, count), count};
+  for (size_t i = 0; i < count; i++) {
+    list.blocks[i].from = i > 0 ? (size_t)ends[i - 1] : 0;
+    list.blocks[i].to = (size_t)ends[i];
+  }
+  return list;
+}
+
+/* `blocks` has the `bound` kernel, its `rows` block by block, and where the blocks end. It may have
+ * each row's `unit`, `source` and `weights`, which sum to 1. */
+static SEXP match_joint(SEXP blocks, SEXP rules, SEXP part, SEXP plan, SEXP seed, SEXP context) {
+  runtime rt = as_runtime(context);
+  const kernel k = as_kernel(&rt, field(blocks, "bound"));
+  const size_t rows = k.x.count;
+  const part_rules r = as_part_rules(rules);
+  assignment a = as_assignment(&rt, &r, part);
+  const subset_problem p = {
+      .k = &k, .target = {as_doubles(field(blocks, "weights"), rows), fraction(1, rows), NULL}, .n = rows};
+  const driver_plan driving = {count_field(plan, "landmarks"), count_field(plan, "chains"),
+                               number_field(plan, "work"), NULL};
+  const parts_settings settings = {
+      .search = {.coupling = as_coupling(plan),
+                 .sweeps = count_field(plan, "sweeps"),
+                 .neighbours = count_field(plan, "neighbours"),
+                 .cooling = {number_field(plan, "hot"), number_field(plan, "cold")},
+                 .same_strata = count_field(plan, "same_strata") > 0,
+                 .levelled = count_field(plan, "levelled") > 0,
+                 .source = int_field(blocks, "source")},
+      .a = &a,
+      .unit = as_rows(&rt, field(blocks, "unit"), r.units),
+      .most_units = count_field(blocks, "most_units"),
+      .exact_rows = count_field(plan, "exact_rows"),
+      .mass_cost = number_field(plan, "mass_cost")};
+  const block_list list = as_part_blocks(&rt, blocks, rows);
+  const block_solver solver = parts_solver(&settings);
+  int no_row = 0;
+  double seconds = 0;
+  solve_blocks(&rt, &p, &list, &driving, &solver, as_stream(seed), (solution){&no_row, 0, &seconds});
+  return new_assignment(&a);
+}
+
+/* All rows, in an order that keeps neighbours together down to sets of `leaf` rows. */
+static SEXP nearby_order(SEXP bound, SEXP leaf, SEXP seed, SEXP context) {
+  runtime rt = as_runtime(context);
+  const kernel k = as_kernel(&rt, bound);
+  return new_row_numbers(order_rows(&rt, &k, (size_t)Rf_asInteger(leaf), as_stream(seed)), k.x.count);
+}
+
+const R_CallMethodDef parts_calls[] = {CALL_ENTRY(start_parts, 5), CALL_ENTRY(match_margins, 6),
+                                       CALL_ENTRY(match_joint, 6), CALL_ENTRY(nearby_order, 4),
+                                       CALL_END};

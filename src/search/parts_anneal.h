@@ -1,0 +1,42 @@
+/* The joint search within one block: annealed exchange of units between all parts at once. */
+#ifndef MMDQUANT_PARTS_ANNEAL_H
+#define MMDQUANT_PARTS_ANNEAL_H
+
+#include "search/parts.h"
+#include "search/schedule.h"
+
+typedef struct {
+  coupling coupling;
+  size_t sweeps, neighbours; /* a sweep offers each unit to that many units near it */
+  schedule cooling;          /* in units of the cost of swapping nearest neighbours */
+  bool same_strata;          /* only swap units of one stratum? That leaves the tallies alone. */
+  bool levelled; /* give the worse parts more weight? Only for one block and equal parts. */
+  const int *source;         /* units with one source are adjacent, and never share a part; or NULL */
+} parts_plan;
+
+typedef struct {
+  int slot;
+  float gap; /* the squared distance, in the kernel's own space */
+} neighbour;
+
+/* Slot i holds units[i]. The caller fills in the units, `gram` and `fields`. */
+typedef struct {
+  size_t count, stride;
+  int *units;
+  float *gram;   /* gram[i * stride + j]: the inner product of two units' errors */
+  float *fields; /* fields[p * stride + i]: that of unit i with f_p of parts.h */
+  int *part, *slot_of;
+  float *diagonal;
+  double *weights, *errors; /* of each part: its coupling, and scratch */
+  neighbour *near;
+  const float *noise;
+} parts_block;
+
+parts_block parts_block_create(const runtime *rt, const parts_plan *plan, const part_rules *rules,
+                               size_t most, rng *stream);
+
+/* Improves the block's share of `a`, and never raises its fault. */
+void anneal_parts(const runtime *rt, const parts_plan *plan, parts_block *b, assignment *a,
+                  rng *stream);
+
+#endif
