@@ -1,7 +1,7 @@
 #' Pick the n rows that best represent a table in shards
 #'
 #' [mmd_quantize()] for a table that is stored in pieces, and may not fit in memory. Workers read
-#' the shards, and only summaries and chosen rows come back. Scaling, category levels and a median
+#' the shards, each three times. Scaling, category levels, strata and a median
 #' bandwidth are those of the whole table. Shards may be unequal, sorted, empty or unlike each
 #' other, but must have the same columns: see [mmdquant-tables].
 #'
@@ -16,37 +16,54 @@
 #' every task, along with the variables that it uses, up to `options(future.globals.maxSize = )`.
 #'
 #' A shard that cannot be read, one that changes during the call, and a worker that dies each give
-#' an error of class `mmdquant_error_shard` that names the shard. After an error or an interrupt,
+#' an error of class `mmdquant_error_shard` that names the shard, or all that the worker had. After an error or an interrupt,
 #' the other workers are stopped. Before future 1.49.0, those on other machines or on Windows
 #' finish their task first.
 #'
+#' @section Rules and targets:
+#' `weights`, `strata`, `eligible` and `target` mean what they do in [mmd_quantize()], but the first
+#' three name columns of the shards. The columns of `weights` and `eligible` are not matched, unless
+#' `cols` names them. Those of `strata` are matched like any other.
+#'
 #' @section Memory and reading:
-#' The route depends on `n` and on the number of rows.
+#' The first read summarises each shard. The second keeps an even sample of it: all its rows if `n`
+#' is large, and about 50 to 100 for each pick if not. These wait in temporary files of this process,
+#' as numbers. They are cut into regions of nearby rows, and each region gets its share of the picks.
+#' The third read fetches the chosen rows and scores them.
 #'
-#' * **Up to 1/64 of the rows.** Workers cut each shard down to a weighted coreset, and this process
-#'   picks from their union. That has `16 * n` rows, or 256 for each shard, or 4,096, whichever is
-#'   most, but no more than a quarter of the table. Each shard is read 4 times.
-#' * **More.** The table is cut into 4 to 8 regions of nearby rows, or fewer if that would make them
-#'   smaller than the largest shard or than 10,000 rows. A worker gathers one region from all
-#'   shards, and picks its share. Each shard is read 4 times, and once for each region in it.
-#' * **A table of up to 10,000 rows** is one region, whatever `n` is.
+#' A worker holds one shard or one region at a time, and up to 8 MB of waiting tasks and results. A
+#' region has about the rows of the largest shard or 10,000, whichever is more, but at least those of
+#' 256 picks. A lone region is solved in this process. With `eligible` or `target`, so are up to
+#' 250,000 kept rows.
 #'
-#' This process also holds the result, 2,000 rows for plots, and the distinct texts of each shard
-#' (but for ids and numbers, where a shard has over 20,000). Leave out id columns in `read` if there
-#' are very many small shards.
+#' This process also holds the result, a few regions, and a sample with the square root of each
+#' shard's rows. It has the distinct values of `strata`, so cut a continuous column of a huge table
+#' in `read`. And it has the distinct texts of each shard (but for ids and numbers, where a shard has
+#' over 20,000), so leave id columns out of `cols` if there are very many small shards.
 #'
 #' @param shards A vector or a list with an element for each shard, such as its file name.
 #' @param n A whole number: how many rows to pick in all.
 #' @param read A function that takes one element of `shards` and returns its vector, matrix or data
 #'   frame. It must return the same rows, in the same order, each time.
 #' @param kernel A [kernel][kernels]: energy, Gaussian, IMQ or Matern.
+#' @param weights A string or `NULL`: the name of a column with a weight of at least 0 for each row,
+#'   on one scale in all shards.
+#' @param strata A character vector or `NULL`: the names of columns. Each combination of their values
+#'   gets its share of the rows, rounded up or down. Numbers are cut at the whole table's quartiles.
+#' @param eligible A string or `NULL`: the name of a column that is `TRUE` or 1 in the rows that may
+#'   be picked, and `FALSE` or 0 in the others.
+#' @param target A table in memory, a distribution from [targets], or `NULL`: what to match in place
+#'   of the shards' own rows.
+#' @param target_weights A numeric vector with a value of at least 0 for each row of `target`, or
+#'   `NULL` for equal weights.
 #' @inheritParams mmd_quantize
 #' @return A list of class [mmd_quantization], as from [mmd_quantize()], but for these fields:
 #' * `shard`: for each chosen row, the place of its shard in `shards`.
 #' * `indices`: its row number within that shard. Rows are in order of `shard`, then of `indices`.
 #' * `shards`: the number of shards.
-#' * `mmd`, `mmd_se`, `stages`: the MMD is that to the whole table. Unless one worker gathered it
-#'   all, the squared MMD is an unbiased estimate, and `stages` has the one row `"shards"`.
+#' * `mmd`, `mmd_se`, `stages`: the MMD is that to the whole table, or to `target`. Unless all rows
+#'   made one region, as up to 10,000 do, the squared MMD to the table is an unbiased estimate. There,
+#'   and with a `target`, `stages` has the one row `"shards"`.
 #' @examples
 #' files <- tempfile(c("north", "south"), fileext = ".rds")
 #' saveRDS(quakes[quakes$lat > -20, ], files[1])
@@ -57,12 +74,16 @@
 #' q <- mmd_quantize_shards(files, 50)
 #' q
 #' head(as.data.frame(q))
+#'
+#' # Each quarter of the magnitudes gets its share, and quakes count by the stations that felt them.
+#' mmd_quantize_shards(files, 20, strata = "mag", weights = "stations")
 #' unlink(files)
 #' @export
 mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_energy(),
                                 method = c("prox", "stochastic", "greedy"), scale = TRUE,
                                 effort = 1, control = mmd_control(), cols = NULL,
-                                importance = NULL) {
+                                importance = NULL, weights = NULL, strata = NULL, eligible = NULL,
+                                target = NULL, target_weights = NULL) {
   check_given(c(shards = missing(shards), n = missing(n)))
   check_no_dots(...)
   started <- seconds_now()
@@ -73,36 +94,49 @@ mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_
     read = check_function(read, "read"), kernel = check_shard_kernel(kernel),
     method = check_choice(method, "method", c("prox", "stochastic", "greedy")),
     effort = check_effort(effort), control = check_control(control), seed = new_seed(),
-    cols = cols, importance = importance
+    cols = cols, importance = importance, weights = check_column_names(weights, "weights"),
+    eligible = check_column_names(eligible, "eligible"),
+    strata = check_column_names(strata, "strata", several = TRUE)
   )
+  target <- check_shard_target(target, target_weights, weights)
   for (i in seq_along(sources)) sources[[i]]$seed <- new_seed()
   config$session <- session_state()
   local_context(config$control, "Picking rows from shards")
-  expect_work(5 * shard_pass_work)
+  expect_work(4 * shard_pass_work)
   pool <- new_pool(config$read)
 
-  summaries <- run_tasks(pool, summarise_shard, sources, config)
-  sources <- Map(function(source, summary) c(source, list(summary = summary)), sources, summaries)
-  sources <- sources[shard_sizes(sources) > 0]
-  # Columns that are not matched come back too, so they must agree as well.
-  headers <- Filter(length, lapply(summaries, `[[`, "header"))
-  for (header in headers) match_columns(header, headers[[1]])
-  summary <- merge_summaries(summaries)
-  check_size(n, summary$rows)
-  config$recipe <- table_recipe(summary, scale)
-  survey <- survey_shards(pool, sources, config)
-  config$kernel <- survey$bound$kernel
-
-  picked <- pick_from_shards(pool, sources, n, survey, config, kernel)
-  found <- collect_rows(pool, sources, picked, survey, config)
+  survey <- survey_shards(pool, sources, n, config, scale, target)
+  config[c("recipe", "kernel")] <- list(survey$recipe, survey$bound$kernel)
+  picked <- pick_from_shards(pool, survey, stratum_bounds(n, survey$strata), kernel, config)
+  config$n <- n
+  found <- c(collect_rows(pool, picked, survey, picked$frame, config), picked$score)
+  if (!is.null(target)) {
+    found <- c(found, score_against(found$points, target, survey, scale, config))
+  }
   found$stages <- found$stages %||%
     list2DF(list(stage = "shards", mmd = found$mmd, seconds = seconds_now() - started))
+  if (!is.null(strata)) {
+    inform_strata(seq_len(n), survey$strata, structure(picked$stratum, labels = survey$strata$labels))
+  }
   as_quantization(found, found$points, list(
     shard = found$shard, shards = length(shards), kernel = picked$kernel %||% config$kernel,
-    method = config$method, rows = summary$rows + sum(vapply(summaries, `[[`, 0L, "empty")),
-    view = shard_view(survey, found, config$recipe, summary$columns),
-    profile = config$recipe$profile, recipe = config$recipe, columns = summary$columns
+    method = config$method, rows = survey$rows + survey$empty, view = shard_view(survey, found),
+    profile = survey$recipe$profile, recipe = survey$recipe, columns = survey$columns,
+    other_target = !is.null(target)
   ))
+}
+
+# Returns the picks, and their `score` or the `frame` in which the third read is to score them.
+pick_from_shards <- function(pool, survey, bounds, kernel, config) {
+  config <- c(config, plan_shards(survey, bounds, config))
+  spool <- new_spool(config$regions$count)
+  on.exit(unlink(spool$folder, recursive = TRUE))
+  tallies <- distribute_shards(pool, survey, spool, config)
+  if (config$regions$count == 1 && is.null(config$thinning) && is.null(survey$target)) {
+    return(pick_from_whole(read_spool(spool, 1L), survey$strata, kernel, config))
+  }
+  frame <- if (is.null(survey$target)) bind_shard(matrix(tallies$extent), config)
+  c(pick_from_regions(pool, spool, tallies, bounds, survey, config), list(frame = frame))
 }
 
 # A source is all that a worker is told of one shard.
@@ -118,11 +152,10 @@ shard_sources <- function(shards) {
     item <- shards[[i]]
     known_as <- if (is.character(item) && length(item) == 1L) item else names(shards)[i]
     suffix <- if (isTRUE(nzchar(known_as))) paste0(" (", as_utf8(known_as), ")")
-    list(place = i, item = item, name = paste0("shard ", i, suffix))
+    bytes <- as.double(utils::object.size(item))
+    list(place = i, item = item, name = paste0("shard ", i, suffix), bytes = bytes)
   })
 }
-
-shard_sizes <- function(sources) vapply(sources, function(source) source$summary$rows, 0)
 
 check_shard_kernel <- function(kernel) {
   if (!is_radial(check_kernel(kernel))) {
@@ -134,64 +167,26 @@ check_shard_kernel <- function(kernel) {
   kernel
 }
 
-# Whole numbers that add up to `total`, each within 1 of its share.
-share_out <- function(total, sizes) diff(round(cumsum(c(0, sizes)) / sum(sizes) * total))
-
-# An even sample of the whole table, which settles the bandwidth, and the `frame` of r_shards.c.
-survey_shards <- function(pool, sources, config) {
-  sizes <- shard_sizes(sources)
-  counts <- share_out(min(view_rows, sum(sizes)), sizes)
-  parts <- run_tasks(pool, survey_shard, with_field(sources, "count", counts), config)
-  bound <- bind_shard(join_values(parts), config)
-  extent <- do.call(pmax, lapply(parts, `[[`, "extent"))
-  config$kernel <- bound$kernel
-  list(
-    bound = bound, table = bind_shard_rows(lapply(parts, `[[`, "table")),
-    frame = bind_shard(matrix(extent), config)
-  )
-}
-
-with_field <- function(tasks, name, values) {
-  Map(function(task, value) replace(task, name, list(value)), tasks, values)
-}
-
-join_values <- function(parts, name = "values") do.call(cbind, lapply(parts, `[[`, name))
-
-# Fetches the picked rows, and scores them against all shards unless that is done.
-collect_rows <- function(pool, sources, picked, survey, config) {
-  order <- order(picked$shard, picked$indices)
-  found <- c(lapply(picked[c("shard", "indices")], `[`, order), picked$score)
-  places <- vapply(sources, `[[`, 0L, "place")
-  tasks <- with_field(sources, "rows", split(found$indices, factor(found$shard, places)))
-  tasks <- with_field(tasks, "count", share_out(min(view_rows, length(order)), lengths(
-    lapply(tasks, `[[`, "rows")
-  )))
-  config$sketch <- if (is.null(picked$score)) {
-    list(frame = survey$frame, n = length(order), rows = sum(shard_sizes(sources)))
+check_column_names <- function(value, arg, several = FALSE) {
+  fits <- is.character(value) && !anyNA(value) && (length(value) == 1L || several && length(value) > 1L)
+  if (!is.null(value) && !fits) {
+    abort(c(
+      "With shards, {.arg {arg}} must be the name of a column.",
+      x = "It is {describe(value)}.", i = "{.arg read} can add the column to each shard."
+    ))
   }
-  sketch <- 0
-  parts <- run_tasks(pool, collect_shard, tasks, config, function(part) {
-    sketch <<- sketch + part$sketch
-    part[names(part) != "sketch"]
-  })
-  found$indices <- unlist(lapply(parts, `[[`, "indices"))
-  c(found, if (is.null(picked$score)) score_sketch(sketch, survey, config), list(
-    points = bind_shard_rows(lapply(parts, `[[`, "table")), values = join_values(parts),
-    shown = bind_shard_rows(lapply(parts, `[[`, "shown"))
-  ))
+  unique(value)
 }
 
-score_sketch <- function(sketch, survey, config) {
-  draws <- .Call(C_sketch_norms, survey$frame, sketch, sketch_batches, config$seed, context())
-  score <- list(squared = mean(draws), se = stats::sd(draws) / sqrt(length(draws)))
-  single_draw <- single_draw_squared(survey$bound, NULL)
-  report_stages(score, "shards", 0, single_draw, survey$bound)[c("mmd", "mmd_se", "equivalent_n")]
-}
-
-shard_view <- function(survey, found, recipe, columns) {
-  bound <- replace(survey$bound, "recipe", list(recipe))
-  bound$values <- cbind(found$values, bound$values)
-  bound$rows <- ncol(bound$values)
-  tables <- lapply(list(found$shown, survey$table), same_choice, columns, "shards")
-  new_view(tables[[1]], bound, seq_len(ncol(found$values)), NULL, tables[[2]])
+check_shard_target <- function(target, target_weights, weights) {
+  if (!is.null(target) && !is.null(weights)) {
+    abort(c(
+      "{.arg weights} makes the shards their own target, so it cannot go with {.arg target}.",
+      i = "To weight the target's rows, use {.arg target_weights}."
+    ))
+  }
+  if (!is.null(target_weights) && (is.null(target) || is_target(target))) {
+    abort("{.arg target_weights} needs a {.arg target} that is a table.")
+  }
+  if (!is.null(target)) list(x = target, weights = target_weights)
 }

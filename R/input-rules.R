@@ -116,13 +116,17 @@ read_labels <- function(value, arg) {
 # Numbers with at most this many values are classes, which quartiles would pool.
 few_classes <- 5L
 
-read_strata <- function(value) {
+# Each value may stand for so many `rows`.
+read_strata <- function(value, rows = NULL) {
   if (is.factor(value) || is.character(value) || sum(!is.na(unique(value))) <= few_classes) {
     return(read_labels(value, "strata"))
   }
   value <- as.double(value)
-  ranks <- floor(1 + (sum(!is.na(value)) - 1) * (1:3) / 4)
-  quarter <- findInterval(value, sort(value, partial = ranks)[ranks], left.open = TRUE) + 1L
+  increasing <- order(value, na.last = NA)
+  reached <- if (is.null(rows)) seq_along(increasing) else cumsum(rows[increasing])
+  ranks <- floor(1 + (max(reached) - 1) * (1:3) / 4)
+  quartiles <- value[increasing[findInterval(ranks - 1, reached) + 1L]]
+  quarter <- findInterval(value, quartiles, left.open = TRUE) + 1L
   read_labels(structure(quarter, levels = paste("quarter", 1:4), class = "factor"), "strata")
 }
 

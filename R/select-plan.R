@@ -3,7 +3,7 @@
 
 make_plan <- function(problem, method, effort, control) {
   bound <- problem$bound
-  costs <- plan_costs(bound, effort)
+  costs <- plan_costs(bound, effort, problem$part$share %||% 1)
   grouped <- !is.null(problem$constraints$groups)
   whole <- (method == "greedy" && !grouped) || !problem$target$on_rows || !has_coordinates(bound)
   n <- max(1, problem$n)
@@ -25,13 +25,15 @@ make_plan <- function(problem, method, effort, control) {
 
 effort_gain <- function(effort) 0.05 + 0.95 * effort
 
-plan_costs <- function(bound, effort) {
+# A part of a problem has its `share` of the work that any table gets.
+plan_costs <- function(bound, effort, share = 1) {
   depth <- clamp(((nrow(bound$values) %||% Inf) - 2) / 5, 0, 1)
   ends <- tuning$by_depth
   costs <- as.list(ends[, 1] * (ends[, 2] / ends[, 1])^depth)
   gain <- effort_gain(effort)
   budgets <- c("least_work", "row_work", "pick_work", "exact_work")
   costs[budgets] <- lapply(costs[budgets], `*`, gain)
+  costs[c("least_work", "exact_work")] <- lapply(costs[c("least_work", "exact_work")], `*`, share)
   if (is_wide_sparse(bound)) {
     costs$candidates <- tuning$sparse$candidates
     costs$block_picks <- max(costs$block_picks, tuning$sparse$block_picks * sqrt(gain))
@@ -41,7 +43,7 @@ plan_costs <- function(bound, effort) {
   f64 <- pair_work(bound)
   f32 <- if (is_dense(bound)) tuning$single_precision * f64 else f64
   c(costs, list(
-    gain = gain, depth = depth, f64 = f64, f32 = f32, greedy = tuning$greedy_step * f64,
+    gain = gain, share = share, depth = depth, f64 = f64, f32 = f32, greedy = tuning$greedy_step * f64,
     scan = tuning$scan * f32
   ))
 }
@@ -52,7 +54,7 @@ clamp <- function(value, lowest, highest) pmin(pmax(value, lowest), highest)
 # `direct` plan embeds the target exactly, and has one block.
 plan_blocks <- function(costs, rows, n, whole, stretch) {
   search <- n * (costs$greedy + (3 + 3 * min(costs$gain, 1)) * costs$scan)
-  least <- max(costs$least_work, 4.7 * min(n, 5000) * costs$pick_work)
+  least <- max(costs$least_work, 4.7 * min(n, 5000 * costs$share) * costs$pick_work)
   # A block of b rows takes b^2 f32 / 2 + b search.
   one_block <- (sqrt(search^2 + 2 * costs$f32 * least) - search) / costs$f32
   kept <- ceiling(max(one_block, costs$candidates * n))
@@ -69,7 +71,7 @@ plan_blocks <- function(costs, rows, n, whole, stretch) {
   list(
     direct = whole || (block == rows && rows^2 / 2 * costs$f64 <= costs$exact_work),
     kept = kept, sample = if (kept < rows) kept else 0, block = block,
-    landmarks = if (block < rows) min(landmarks, ceiling(block / 4)) else 0,
+    landmarks = if (block < rows || costs$share < 1) min(landmarks, ceiling(block / 4)) else 0,
     chains = if (stretch * budget / blocks > tuning$chain_block_work) 1 else chains,
     pick_candidates = kept / n,
     pick_budget = max(tuning$search_share * c(costs$least_work, budget)) / n

@@ -1,4 +1,6 @@
 # A problem for the engine: n rows of a bound kernel that match a target and keep the constraints.
+# If it is a `part` of a larger one, that field has its `share` of the picks, and the error of the
+# other parts as `weights` on `rows` of bound$values that follow those of the bound's index.
 
 new_problem <- function(bound, n, target = row_target(), constraints = new_constraints(n)) {
   list(bound = bound, n = n, target = target, constraints = constraints)
@@ -49,6 +51,10 @@ invert_problem <- function(problem) {
   stratum <- problem$constraints$stratum
   n_pick <- problem$constraints$n_pick
   sizes <- if (is.null(stratum)) problem$bound$rows else tabulate(stratum, length(n_pick))
-  n_pick <- sizes - n_pick
-  new_problem(problem$bound, sum(n_pick), problem$target, new_constraints(n_pick, stratum))
+  rest <- new_constraints(sizes - n_pick, stratum)
+  inverse <- new_problem(problem$bound, sum(rest$n_pick), problem$target, rest)
+  if (!is.null(problem$part)) {
+    inverse$part <- replace(problem$part, "weights", list(-problem$part$weights))
+  }
+  inverse
 }

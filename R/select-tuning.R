@@ -73,6 +73,21 @@ tuning <- list(
   draw = 120,
   # Sweeps past these earn little, however small the table (subsets.R).
   most_sweeps = 24,
+  # Shards (shards.R).
+  shards = list(
+    # The least rows in the first read's sample: even regions against the caller's memory.
+    sample = 4000,
+    # Shards keep this multiple of the engine's presample, which is more even than theirs together.
+    surplus = 2,
+    # A region may have this many rows, or those of the largest shard. It has at least `region_picks`,
+    # and where rows are not eligible, up to `ruled_region` rows are one: memory against the error
+    # at its border.
+    region = 10000, region_picks = 256, ruled_region = 250000,
+    # The share of the waiting regions that a wave takes: busy workers against error that adds up.
+    wave = 0.6,
+    # The most tasks and bytes that travel together: the cost of a future against memory.
+    batch = 16, bytes = 2^23
+  ),
   # Groups (splits.R). Up to `whole` of them are one block, and more are cut into blocks of `block`,
   # from a presample of `candidates` for each group wanted, and at least `least`. Blocks of over
   # `exact_rows` rows get their kernel from the larger number of landmarks, in linear time. A block

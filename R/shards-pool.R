@@ -1,4 +1,4 @@
-# Tasks on the workers of the user's future::plan(). A task has a `name`: those of its shards.
+# Tasks on the workers of the user's future::plan(). A task has a `name` and a size in `bytes`.
 
 # Workers cannot report their work, so each pass over the shards counts as this much.
 shard_pass_work <- 1e10
@@ -23,31 +23,49 @@ new_pool <- function(read) {
   )
 }
 
-# The list of keep(work(task, config)). `keep` sees the results in the order of the tasks, whichever
-# ends first, and only a few wait for it at a time.
-run_tasks <- function(pool, work, tasks, config, keep = identity) {
+# The list of keep(work(load(task), config)). `keep` sees the results in the order of the tasks,
+# whichever ends first, and only a few wait for it at a time. `bytes` is the most that load() adds
+# to a task or that its result takes, and the tasks are this `share` of a pass.
+run_tasks <- function(pool, work, tasks, config, keep = identity, bytes = 0, load = identity,
+                      share = 1) {
   finish <- function(result) {
-    count_work(shard_pass_work / length(tasks))
+    count_work(share * shard_pass_work / length(tasks))
     keep(result)
   }
   if (is.null(pool)) {
-    return(lapply(tasks, function(task) finish(run_task(work, task, config))))
+    return(lapply(tasks, function(task) finish(run_task(work, load(task), config))))
   }
+  batches <- batch_tasks(tasks, bytes, pool$workers)
+  do.call(c, run_batches(pool, work, batches, config, function(results) lapply(results, finish), load))
+}
+
+# A future costs about as much as a small task, so tasks travel together as far as memory allows.
+# Each worker gets as many batches, and at least two.
+batch_tasks <- function(tasks, bytes, workers) {
+  limits <- tuning$shards
+  size <- clamp(limits$bytes %/% (bytes + max(vapply(tasks, `[[`, 0, "bytes"))), 1, limits$batch)
+  count <- min(length(tasks), workers * max(2, ceiling(length(tasks) / size / workers)))
+  lapply(unname(split(tasks, ceiling(seq_along(tasks) * count / length(tasks)))), function(tasks) {
+    list(name = vapply(tasks, `[[`, "", "name"), tasks = tasks)
+  })
+}
+
+run_batches <- function(pool, work, batches, config, finish, load) {
   config$packages <- column_packages()
   config$roster <- new_roster()
-  futures <- replies <- vector("list", length(tasks))
+  futures <- replies <- vector("list", length(batches))
   running <- integer()
   launched <- 0L
-  is_done <- function(j) on_worker(tasks[[j]], future::resolved(futures[[j]]))
+  is_done <- function(j) on_worker(batches[[j]], future::resolved(futures[[j]]))
   on.exit(stop_workers(futures[running], config$roster))
-  for (i in seq_along(tasks)) {
+  for (i in seq_along(batches)) {
     since <- seconds_now()
     while (is.null(replies[[i]])) {
       # A future is made only when a worker is free. Otherwise future() would wait for the earlier
       # ones itself, and report the death of one as the failure of the next.
-      if (length(running) < pool$workers && launched < min(length(tasks), i + 4 * pool$workers)) {
+      if (length(running) < pool$workers && launched < min(length(batches), i + 4 * pool$workers)) {
         launched <- launched + 1L
-        futures[[launched]] <- launch_task(pool, work, tasks[[launched]], config)
+        futures[[launched]] <- launch_batch(pool, work, batches[[launched]], config, load)
         running <- c(running, launched)
         next
       }
@@ -55,7 +73,7 @@ run_tasks <- function(pool, work, tasks, config, keep = identity) {
       Sys.sleep(min(abs(seconds_now() - since) / 20, 5))
       for (j in Filter(is_done, running)) {
         running <- setdiff(running, j)
-        replies[[j]] <- task_reply(tasks[[j]], futures[[j]])
+        replies[[j]] <- task_reply(batches[[j]], futures[[j]])
         futures[j] <- list(NULL)
       }
     }
@@ -64,11 +82,13 @@ run_tasks <- function(pool, work, tasks, config, keep = identity) {
   replies
 }
 
-launch_task <- function(pool, work, task, config) {
-  on_worker(task, future::future(
-    quote(do.call(getNamespace("mmdquant")$serve_task, .mmdquant_task)),
+# The batch is a part of the expression, since each global variable costs a round trip.
+launch_batch <- function(pool, work, batch, config, load) {
+  arguments <- list(work, lapply(batch$tasks, load), config)
+  on_worker(batch, future::future(
+    bquote(do.call(getNamespace("mmdquant")$serve_tasks, .(arguments))),
     substitute = FALSE, envir = globalenv(), seed = NULL, packages = pool$packages,
-    globals = c(pool$globals, list(.mmdquant_task = list(work, task, config)))
+    globals = pool$globals
   ))
 }
 
@@ -82,10 +102,10 @@ run_task <- function(work, task, config) {
 }
 
 # The package's own errors travel as values, so that all others are the worker's failures.
-serve_task <- function(work, task, config) {
+serve_tasks <- function(work, tasks, config) {
   result <- while_listed(config$roster, {
     load_packages(config$packages)
-    tryCatch(run_task(work, task, config), mmdquant_error = identity)
+    tryCatch(lapply(tasks, run_task, work = work, config = config), mmdquant_error = identity)
   })
   list(result = result, packages = column_packages())
 }

@@ -15,7 +15,12 @@ mmd_quantize_shards(
   effort = 1,
   control = mmd_control(),
   cols = NULL,
-  importance = NULL
+  importance = NULL,
+  weights = NULL,
+  strata = NULL,
+  eligible = NULL,
+  target = NULL,
+  target_weights = NULL
 )
 }
 \arguments{
@@ -49,6 +54,21 @@ Negative positions leave columns out, and \code{NULL} takes them all. The result
 
 \item{importance}{A named numeric vector, such as \code{c(price = 10)}, that multiplies these columns
 once they are standardised. The others get 1, and 0 leaves one out: see \link{mmdquant-tables}.}
+
+\item{weights}{A string or \code{NULL}: the name of a column with a weight of at least 0 for each row,
+on one scale in all shards.}
+
+\item{strata}{A character vector or \code{NULL}: the names of columns. Each combination of their values
+gets its share of the rows, rounded up or down. Numbers are cut at the whole table's quartiles.}
+
+\item{eligible}{A string or \code{NULL}: the name of a column that is \code{TRUE} or 1 in the rows that may
+be picked, and \code{FALSE} or 0 in the others.}
+
+\item{target}{A table in memory, a distribution from \link{targets}, or \code{NULL}: what to match in place
+of the shards' own rows.}
+
+\item{target_weights}{A numeric vector with a value of at least 0 for each row of \code{target}, or
+\code{NULL} for equal weights.}
 }
 \value{
 A list of class \link{mmd_quantization}, as from \code{\link[=mmd_quantize]{mmd_quantize()}}, but for these fields:
@@ -56,13 +76,14 @@ A list of class \link{mmd_quantization}, as from \code{\link[=mmd_quantize]{mmd_
 \item \code{shard}: for each chosen row, the place of its shard in \code{shards}.
 \item \code{indices}: its row number within that shard. Rows are in order of \code{shard}, then of \code{indices}.
 \item \code{shards}: the number of shards.
-\item \code{mmd}, \code{mmd_se}, \code{stages}: the MMD is that to the whole table. Unless one worker gathered it
-all, the squared MMD is an unbiased estimate, and \code{stages} has the one row \code{"shards"}.
+\item \code{mmd}, \code{mmd_se}, \code{stages}: the MMD is that to the whole table, or to \code{target}. Unless all rows
+made one region, as up to 10,000 do, the squared MMD to the table is an unbiased estimate. There,
+and with a \code{target}, \code{stages} has the one row \code{"shards"}.
 }
 }
 \description{
 \code{\link[=mmd_quantize]{mmd_quantize()}} for a table that is stored in pieces, and may not fit in memory. Workers read
-the shards, and only summaries and chosen rows come back. Scaling, category levels and a median
+the shards, each three times. Scaling, category levels, strata and a median
 bandwidth are those of the whole table. Shards may be unequal, sorted, empty or unlike each
 other, but must have the same columns: see \link{mmdquant-tables}.
 }
@@ -78,27 +99,34 @@ columns. Each shard has a seed of its own, so \code{read} may draw random number
 every task, along with the variables that it uses, up to \code{options(future.globals.maxSize = )}.
 
 A shard that cannot be read, one that changes during the call, and a worker that dies each give
-an error of class \code{mmdquant_error_shard} that names the shard. After an error or an interrupt,
+an error of class \code{mmdquant_error_shard} that names the shard, or all that the worker had. After an error or an interrupt,
 the other workers are stopped. Before future 1.49.0, those on other machines or on Windows
 finish their task first.
 }
 
-\section{Memory and reading}{
+\section{Rules and targets}{
 
-The route depends on \code{n} and on the number of rows.
-\itemize{
-\item \strong{Up to 1/64 of the rows.} Workers cut each shard down to a weighted coreset, and this process
-picks from their union. That has \code{16 * n} rows, or 256 for each shard, or 4,096, whichever is
-most, but no more than a quarter of the table. Each shard is read 4 times.
-\item \strong{More.} The table is cut into 4 to 8 regions of nearby rows, or fewer if that would make them
-smaller than the largest shard or than 10,000 rows. A worker gathers one region from all
-shards, and picks its share. Each shard is read 4 times, and once for each region in it.
-\item \strong{A table of up to 10,000 rows} is one region, whatever \code{n} is.
+\code{weights}, \code{strata}, \code{eligible} and \code{target} mean what they do in \code{\link[=mmd_quantize]{mmd_quantize()}}, but the first
+three name columns of the shards. The columns of \code{weights} and \code{eligible} are not matched, unless
+\code{cols} names them. Those of \code{strata} are matched like any other.
 }
 
-This process also holds the result, 2,000 rows for plots, and the distinct texts of each shard
-(but for ids and numbers, where a shard has over 20,000). Leave out id columns in \code{read} if there
-are very many small shards.
+\section{Memory and reading}{
+
+The first read summarises each shard. The second keeps an even sample of it: all its rows if \code{n}
+is large, and about 50 to 100 for each pick if not. These wait in temporary files of this process,
+as numbers. They are cut into regions of nearby rows, and each region gets its share of the picks.
+The third read fetches the chosen rows and scores them.
+
+A worker holds one shard or one region at a time, and up to 8 MB of waiting tasks and results. A
+region has about the rows of the largest shard or 10,000, whichever is more, but at least those of
+256 picks. A lone region is solved in this process. With \code{eligible} or \code{target}, so are up to
+250,000 kept rows.
+
+This process also holds the result, a few regions, and a sample with the square root of each
+shard's rows. It has the distinct values of \code{strata}, so cut a continuous column of a huge table
+in \code{read}. And it has the distinct texts of each shard (but for ids and numbers, where a shard has
+over 20,000), so leave id columns out of \code{cols} if there are very many small shards.
 }
 
 \examples{
@@ -111,5 +139,8 @@ set.seed(1)
 q <- mmd_quantize_shards(files, 50)
 q
 head(as.data.frame(q))
+
+# Each quarter of the magnitudes gets its share, and quakes count by the stations that felt them.
+mmd_quantize_shards(files, 20, strata = "mag", weights = "stations")
 unlink(files)
 }

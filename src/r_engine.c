@@ -196,6 +196,13 @@ static block_solver as_solver(const runtime *rt, SEXP plan, size_t rows) {
   return as_row_solver(rt, field(plan, "stages"), as_price_plan(rt, field(plan, "prices"), rows));
 }
 
+/* Its stored rows follow the kernel's own. */
+static measure as_prior(const runtime *rt, const kernel *k, SEXP part) {
+  const size_t count = (size_t)Rf_xlength(field(part, "rows"));
+  return (measure){as_rows(rt, field(part, "rows"), k->x.count + count),
+                   as_doubles(field(part, "weights"), count), count, 1};
+}
+
 /* Returns the `rows` picked after each stage, a column a stage, and the `seconds` that all threads
  * spent in each, and any `weights`; or NULL if the search failed. */
 static SEXP solve_rows(SEXP problem, SEXP blocks, SEXP plan, SEXP seed, SEXP context) {
@@ -205,7 +212,8 @@ static SEXP solve_rows(SEXP problem, SEXP blocks, SEXP plan, SEXP seed, SEXP con
   const block_solver solver = as_solver(&rt, plan, p.k->x.count);
   const driver_plan driving = {count_field(plan, "landmarks"), count_field(plan, "chains"),
                                number_field(plan, "work"),
-                               as_doubles(field(blocks, "weights"), p.k->x.count)};
+                               as_doubles(field(blocks, "weights"), p.k->x.count),
+                               as_prior(&rt, p.k, field(problem, "part"))};
   const size_t picks = list.blocks[list.count - 1].pick_to;
   const char *names[] = {"rows", "seconds", "weights", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));

@@ -1,15 +1,9 @@
 #include "blocks/cut.h"
 
 #include "base/sort.h"
-#include "data/direction.h"
 
 #include <math.h>
 #include <string.h>
-
-typedef struct {
-  double mass[2];
-  size_t count[2]; /* a stratum's candidates on each side of a cut */
-} tally;
 
 typedef struct {
   const subset_problem *p;
@@ -64,15 +58,14 @@ static size_t cut_at(const subset_problem *p, sizing by, ranked *items, size_t c
   return low + (2 * wanted > size_of(p, by, items + low, count) ? count : 0);
 }
 
-static void rank_rows(const level *l, const block_range *b, direction *d, rng *stream) {
-  ranked *const items = l->items + b->from;
-  const size_t count = b->to - b->from;
+static void rank_rows(const subset_problem *p, ranked *items, size_t count, direction *d,
+                      rng *stream) {
   int sample[DIRECTION_SAMPLE];
   const size_t sampled = min_size(DIRECTION_SAMPLE, 8 + count / 8);
   for (size_t i = 0; i < sampled; i++) {
     do {
       sample[i] = index_of(items[rng_below(stream, count)]);
-    } while (role_of(l->p, sample[i]) < 0);
+    } while (role_of(p, sample[i]) < 0);
   }
   direction_fit(d, sample, sampled, stream);
   const direction fitted = *d; /* a copy that stores to `items` cannot alias */
@@ -108,14 +101,7 @@ static void tally_strata(const level *l, const block_range *b, size_t cut, tally
   }
 }
 
-/* Each stratum's picks follow its own mass. Strata that straddle the cut then share the difference,
- * so that the left side gets `wanted` picks in all. Returns the number that it got. */
-static size_t allocate_picks(const level *l, const block_range *b, size_t cut, double wanted,
-                             tally *tallies) {
-  int *const picks = l->picks + b->pick_from;
-  int *const right = l->spare_picks + b->pick_from;
-  const size_t count = b->pick_to - b->pick_from;
-  tally_strata(l, b, cut, tallies);
+size_t divide_picks(int *picks, size_t count, double wanted, const tally *tallies, int *right) {
   double slack = 0;
   for (size_t pick = 0; pick < count; pick++) {
     const double share = left_share(tallies + picks[pick]);
@@ -145,6 +131,13 @@ static size_t allocate_picks(const level *l, const block_range *b, size_t cut, d
   return on_left;
 }
 
+static size_t allocate_picks(const level *l, const block_range *b, size_t cut, double wanted,
+                             tally *tallies) {
+  tally_strata(l, b, cut, tallies);
+  return divide_picks(l->picks + b->pick_from, b->pick_to - b->pick_from, wanted, tallies,
+                      l->spare_picks + b->pick_from);
+}
+
 static void split_block(const level *l, block_range b, size_t thread, rng *stream,
                         block_range *children) {
   const subset_problem *const p = l->p;
@@ -152,7 +145,7 @@ static void split_block(const level *l, block_range b, size_t thread, rng *strea
   const size_t count = b.to - b.from;
   const double picks = (double)(b.pick_to - b.pick_from);
   const size_t leaves = ceil_div(b.candidates, l->limit - l->limit / 16);
-  rank_rows(l, &b, l->directions + thread, stream);
+  rank_rows(p, items, count, l->directions + thread, stream);
 
   double share = fraction(leaves / 2, leaves);
   const double mass = size_of(p, BY_MASS, items, count);
@@ -206,25 +199,32 @@ static void order_parent(void *job, size_t index, size_t thread) {
   split_fully(l, l->parents[index], thread, &stream);
 }
 
+int *list_picks(const runtime *rt, const constraint_set *rules, size_t *count) {
+  *count = 0;
+  for (size_t stratum = 0; stratum < rules->strata; stratum++) {
+    *count += (size_t)rules->n_pick[stratum];
+  }
+  int *const picks = ALLOCATE(rt, int, *count);
+  for (size_t stratum = 0, pick = 0; stratum < rules->strata; stratum++) {
+    for (int i = 0; i < rules->n_pick[stratum]; i++) {
+      picks[pick++] = (int)stratum;
+    }
+  }
+  return picks;
+}
+
 static level level_create(const runtime *rt, const subset_problem *p, const measure *among,
                           size_t limit) {
   size_t picks = 0;
-  for (size_t stratum = 0; stratum < p->rules.strata; stratum++) {
-    picks += (size_t)p->rules.n_pick[stratum];
-  }
+  int *const strata = list_picks(rt, &p->rules, &picks);
   level l = {.p = p,
              .limit = limit,
              .items = ALLOCATE(rt, ranked, among->count),
-             .picks = ALLOCATE(rt, int, picks),
+             .picks = strata,
              .spare_picks = ALLOCATE(rt, int, picks),
              .children = ALLOCATE(rt, block_range, 1),
              .directions = ALLOCATE(rt, direction, rt->threads),
              .tallies = ZEROS(rt, tally, rt->threads * p->rules.strata)};
-  for (size_t stratum = 0, pick = 0; stratum < p->rules.strata; stratum++) {
-    for (int i = 0; i < p->rules.n_pick[stratum]; i++) {
-      l.picks[pick++] = (int)stratum;
-    }
-  }
   for (size_t i = 0; i < among->count; i++) {
     l.items[i] = (ranked)measure_row(among, i);
   }
@@ -265,6 +265,19 @@ static int *strip_ranks(ranked *items, size_t count) {
     memcpy(rows + i, &row, sizeof row);
   }
   return rows;
+}
+
+size_t cut_once(const runtime *rt, const subset_problem *p, int *rows, size_t count, double share,
+                direction *d, rng *stream) {
+  ranked *const items = ALLOCATE(rt, ranked, count);
+  for (size_t i = 0; i < count; i++) {
+    items[i] = (ranked)rows[i];
+  }
+  rank_rows(p, items, count, d, stream);
+  const double mass = size_of(p, BY_MASS, items, count);
+  const size_t cut = cut_at(p, BY_MASS, items, count, share * mass, stream);
+  memcpy(rows, strip_ranks(items, count), count * sizeof(int));
+  return cut;
 }
 
 block_list cut_blocks(const runtime *rt, const subset_problem *p, const measure *among,

@@ -3,6 +3,7 @@
 #define MMDQUANT_CUT_H
 
 #include "base/rng.h"
+#include "data/direction.h"
 #include "problem/problem.h"
 
 typedef struct {
@@ -25,5 +26,24 @@ block_list cut_blocks(const runtime *rt, const subset_problem *p, const measure 
 
 /* All rows, in the order of a cut into blocks of at most `leaf` rows. */
 const int *order_rows(const runtime *rt, const kernel *k, size_t leaf, rng stream);
+
+/* One such cut of at least one row, across the direction that it leaves in `d`. Puts first the rows
+ * with the lowest projections and this share of the mass, and returns their number. */
+size_t cut_once(const runtime *rt, const subset_problem *p, int *rows, size_t count, double share,
+                direction *d, rng *stream);
+
+/* The stratum of each of the `count` picks, in increasing order. */
+int *list_picks(const runtime *rt, const constraint_set *rules, size_t *count);
+
+/* A stratum's candidates on each side of a cut. */
+typedef struct {
+  double mass[2];
+  size_t count[2];
+} tally;
+
+/* Each stratum's picks follow its own mass. Strata that straddle the cut then share the difference,
+ * so that the left side gets `wanted` picks in all. Puts those first, and returns their number.
+ * `right` is scratch for `count` picks. */
+size_t divide_picks(int *picks, size_t count, double wanted, const tally *tallies, int *right);
 
 #endif

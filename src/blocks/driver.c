@@ -193,6 +193,19 @@ static void start_residuals(const runtime *rt, driver *d, const double *local_we
   }
 }
 
+/* They share the prior equally too. */
+static void add_prior(const runtime *rt, const driver *d, measure prior) {
+  kernel stored = *d->p->k;
+  stored.x.index = NULL;
+  prior.scale /= (double)d->chains;
+  for (residual *r = d->residuals; r < d->residuals + d->chains; r++) {
+    add_product(rt, &stored, &prior, &d->landmarks.rows, r->potential);
+    for (size_t i = 0; i < prior.count; i++) {
+      r->total += measure_weight(&prior, i);
+    }
+  }
+}
+
 bool solve_blocks(const runtime *rt, const subset_problem *p, const block_list *list,
                   const driver_plan *plan, const block_solver *solver, rng stream, solution out) {
   driver d = {.p = p,
@@ -208,6 +221,9 @@ bool solve_blocks(const runtime *rt, const subset_problem *p, const block_list *
   const size_t workers = min_size(rt->threads, d.chains);
   create_workers(rt, &d, workers, rng_child(stream, 3));
   start_residuals(rt, &d, plan->local_weights);
+  if (plan->prior.count > 0) {
+    add_prior(rt, &d, plan->prior);
+  }
   run_chains(rt, &d, plan->work);
   bool failed = false;
   for (size_t i = 0; i < workers; i++) {

@@ -13,6 +13,9 @@ typedef struct {
   /* The weights that blocks match, if those are not the target's. The residual starts as the
    * difference. */
   const double *local_weights;
+  /* If the problem is a part of a larger one, the error of the other parts, which the residual also
+   * starts with. Its rows are stored rows, whatever the kernel's index. */
+  measure prior;
 } driver_plan;
 
 /* Each block's picks go to its own range of out.rows. False if a block failed. */

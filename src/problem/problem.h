@@ -35,9 +35,11 @@ static inline int role_of(const subset_problem *p, int row) {
   return p->rules.roles ? p->rules.roles[row] : 0;
 }
 
+#define LEAST_WEIGHT 1e-200
+
 /* Never 0, so that any set of rows can be normalised. */
 static inline double weight_of(const target_measure *t, int row) {
-  return t->weights ? t->weights[row] + 1e-200 : t->uniform;
+  return t->weights ? t->weights[row] + LEAST_WEIGHT : t->uniform;
 }
 
 #endif

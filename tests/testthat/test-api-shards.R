@@ -1,6 +1,6 @@
 set.seed(1)
 plane <- cbind(a = sort(rnorm(12000)), b = 100 * rexp(12000))
-routes <- c(coresets = 40, regions = 1500)
+routes <- c(one_region = 40, regions = 1500)
 
 test_that("a small table in shards is scaled and scored as a whole", {
   x <- mixed_table(300)
@@ -71,8 +71,10 @@ test_that("regions are of even size, even among copies and categories", {
   for (x in tables) {
     bound <- bind_kernel(x, kernel_energy())
     sample <- bound_rows(bound, spread_rows(12000, 2000))
-    sizes <- tabulate(region_of(bound$values, cut_regions(sample, 4, 1L)), 4)
-    expect_lt(max(abs(sizes - 3000)), 400)
+    for (count in 4:5) {
+      sizes <- tabulate(region_of(bound, cut_regions(sample, rep(1, 2000), count, 1L), 1L), count)
+      expect_lt(max(abs(sizes - 12000 / count)), 400)
+    }
   }
 })
 
@@ -121,7 +123,7 @@ test_that("a bad shard is named", {
   named(quiet_shards(list(east = cars, west = iris), 2), "mmdquant_error")
   named(quiet_shards(list(east = cars, west = cars / 0), 2), "mmdquant_error")
   for (changed in list(cars[50:1, ], cars[-1, ], cars + 1)) {
-    for (good_reads in 1:3) {
+    for (good_reads in 1:2) {
       reads <- 0
       named(quiet_shards(c("east", "west"), 2, read = function(name) {
         reads <<- reads + (name == "west")

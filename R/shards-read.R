@@ -1,0 +1,150 @@
+# One shard, as a worker reads it. A task takes its own part, most often one source, and the `config`
+# that all tasks share.
+
+# What drop_rows() returns, with the matched `columns` as a `table`, and the columns of the rules as
+# `weights`, `eligible` and `cells`.
+read_shard <- function(source, config) {
+  # Every read of a shard draws the same numbers, with the caller's kind of generator.
+  assign(".Random.seed", config$session$random, globalenv())
+  set.seed(source$seed)
+  x <- tryCatch(config$read(source$item), error = function(cause) {
+    abort(c("Could not read {source$name}.", x = "{conditionMessage(cause)}"), "shard")
+  })
+  if (is.null(x) || !is_tabular(x)) {
+    abort(c(
+      "{.arg read} must return a vector, a matrix or a data frame.",
+      x = "For {source$name} it returned {describe(x)}.",
+      i = "An empty shard is a table with no rows."
+    ), "shard")
+  }
+  shard <- drop_rows(x, empty_rows(x), source$name)
+  if (length(shard$kept) > 0L) {
+    shard <- c(shard, in_shard(source, list(
+      weights = shard_weights(shard, config$weights),
+      eligible = shard_eligible(shard, config$eligible), cells = strata_cells(shard$x, config$strata),
+      columns = choose_columns(x, config$kernel, matched_cols(x, config), config$importance)
+    )))
+  }
+  c(shard, list(table = read_table(own_choice(shard$x, shard$columns), source$name)))
+}
+
+in_shard <- function(source, code) {
+  tryCatch(code, mmdquant_error = function(cause) {
+    cause$message <- paste0("In ", source$name, ": ", cause$message)
+    stop(cause)
+  })
+}
+
+# The columns of `weights` and `eligible` describe the rows, and are matched only on request.
+matched_cols <- function(x, config) {
+  cols <- config$cols
+  rules <- match(c(config$weights, config$eligible), column_names(x))
+  if (length(rules) == 0L || !(is.null(cols) || (is.numeric(cols) && isTRUE(all(cols < 0))))) {
+    return(cols)
+  }
+  if (all(seq_len(ncol(x)) %in% c(-as.double(cols), rules))) {
+    abort("There is no column to match but those of {.arg weights} and {.arg eligible}.")
+  }
+  c(cols, -rules)
+}
+
+named_column <- function(x, name, arg) {
+  table_column(x, select_columns(name, column_names(x), NCOL(x), arg))
+}
+
+# The column as numbers, all of which pass `test`.
+rule_numbers <- function(shard, name, arg, test, wanted) {
+  column <- named_column(shard$x, name, arg)
+  is_number <- (is.numeric(column) || is.logical(column)) && NCOL(column) == 1L
+  values <- if (is_number) as.double(column)
+  bad <- which(!test(values))[1]
+  if (!is_number || !is.na(bad)) {
+    abort(c(
+      "Column {.var {name}}, which {.arg {arg}} names, must be {wanted} in every row.",
+      x = if (is_number) "Row {shard$kept[bad]} is {values[bad]}." else "It is {describe(column)}.",
+      i = "Mend it in {.arg read}."
+    ))
+  }
+  values
+}
+
+shard_weights <- function(shard, name) {
+  if (!is.null(name)) {
+    test <- function(values) !is.na(values) & values >= 0 & values <= 1e200
+    rule_numbers(shard, name, "weights", test, "a number from 0 to 1e200")
+  }
+}
+
+# A database may store flags as 0 and 1.
+shard_eligible <- function(shard, name) {
+  if (!is.null(name)) {
+    rule_numbers(shard, name, "eligible", function(values) values %in% 0:1, "TRUE or FALSE") == 1
+  }
+}
+
+# A cell is a distinct combination of the strata's columns. Returns their `values`, and the `code`
+# of each row's. Only the whole table can tell which cells make one stratum.
+strata_cells <- function(x, names) {
+  if (is.null(names)) {
+    return(list(code = rep(1L, NROW(x))))
+  }
+  columns <- lapply(names, function(name) rule_column(named_column(x, name, "strata"), "strata", x))
+  code <- Reduce(function(code, column) {
+    cells <- if (inherits(column, "integer64")) as.character(column) else as.vector(unclass(column))
+    pairs <- complex(real = code, imaginary = match(cells, cells))
+    match(pairs, unique(pairs))
+  }, columns, 0)
+  list(code = code, values = list2DF(stats::setNames(lapply(columns, `[`, !duplicated(code)), names)))
+}
+
+# What two reads of a shard must agree in.
+shard_signature <- function(shard, summary = summarise_table(shard$table, shard$weights)) {
+  rules <- Filter(length, list(shard$weights, shard$eligible, if (!is.null(shard$cells$values)) shard$cells$code))
+  c(
+    summary[c("names", "rows", "kind", "step", "units", "text", "moments")],
+    lapply(rules, vector_moments)
+  )
+}
+
+# The user has seen the shard's messages once already.
+reread_shard <- function(source, config) {
+  shard <- suppressWarnings(suppressMessages(read_shard(source, config)))
+  if (!identical(shard_signature(shard), source$signature)) {
+    abort(c(
+      "The data of {source$name} changed during the call.",
+      i = "Each shard is read three times, and must have the same rows in the same order."
+    ), "shard")
+  }
+  shard
+}
+
+# Records are rows as the search knows them: a column of `values` for each, and vectors of their
+# `weights` in the whole target, their `stratum` and whether they are `eligible`.
+shard_records <- function(shard, source, config) {
+  size <- shard$table$rows
+  list(
+    values = encode_table(shard$table, config$recipe)$values,
+    weights = rep_len((shard$weights %||% 1) / source$total, size),
+    stratum = source$strata[shard$cells$code], eligible = rep_len(shard$eligible %||% TRUE, size)
+  )
+}
+
+take_records <- function(records, rows) {
+  lapply(records, function(field) if (is.null(dim(field))) field[rows] else field[, rows, drop = FALSE])
+}
+
+join_records <- function(parts) {
+  lapply(stats::setNames(nm = names(parts[[1]])), function(name) {
+    do.call(if (name == "values") cbind else c, lapply(parts, `[[`, name))
+  })
+}
+
+bind_shard <- function(values, config, weights = NULL) {
+  points <- c(list(values = values), config$recipe[c("mismatch", "unit")])
+  bind_radial(points, config$kernel, weights)
+}
+
+# NULL where all are equal, or all zero.
+unit_weights <- function(weights) {
+  if (max(weights) > 0) check_weights(weights, "weights", length(weights))
+}

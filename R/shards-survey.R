@@ -1,0 +1,146 @@
+# The first read: what the whole table is like. It settles the recipe, the strata and the bandwidth,
+# and leaves a sample by which the second read is planned.
+
+survey_shard <- function(source, config) {
+  shard <- read_shard(source, config)
+  survey_table(shard, config$sampled, encode_only = config$targeted)
+}
+
+survey_table <- function(shard, sampled, encode_only = FALSE) {
+  size <- shard$table$rows
+  summary <- inspect_table(shard$table, shard$weights, encode_only)
+  summary$remarks <- c(shard$remarks, summary$remarks)
+  found <- list(summary = summary, empty = length(shard$empty))
+  if (size == 0L) {
+    return(found)
+  }
+  names <- column_names(shard$x)
+  header <- list(names = names %||% seq_len(NCOL(shard$x)), named = !is.null(names), arg = summary$arg)
+  c(found, list(
+    signature = if (encode_only) shard_signature(shard) else shard_signature(shard, summary),
+    columns = shard$columns, header = if (isTRUE(shard$columns$narrowed)) header,
+    cells = shard$cells$values, tally = cell_tally(shard),
+    sample = sample_shard(shard, min(size, ceiling(max(sampled, sqrt(size)))))
+  ))
+}
+
+cell_tally <- function(shard) {
+  code <- shard$cells$code
+  rows <- as.double(tabulate(code))
+  list(
+    rows = rows, mass = if (is.null(shard$weights)) rows else c(rowsum(shard$weights, code)),
+    available = if (is.null(shard$eligible)) rows else tabulate(code[shard$eligible], length(rows))
+  )
+}
+
+# An even sample, which favours heavy and eligible rows. Each `stands` for so many of the shard's.
+sample_shard <- function(shard, count) {
+  size <- shard$table$rows
+  rows <- seq_len(size)
+  stands <- rep(1, size)
+  if (count < size) {
+    favoured <- Filter(function(by) sum(by) > 0, list(stands, shard$weights, shard$eligible))
+    chance <- count * Reduce(`+`, lapply(favoured, proportions)) / length(favoured)
+    rows <- pmin(findInterval(seq_len(count) - stats::runif(count), cumsum(chance)) + 1L, size)
+    stands <- 1 / chance[rows]
+  }
+  list(
+    x = own_choice(take_rows(shard$x, rows), shard$columns), stands = stands,
+    weights = shard$weights[rows], eligible = shard$eligible[rows],
+    cells = list(code = shard$cells$code[rows])
+  )
+}
+
+# Returns the `sources` that have rows, each with what a worker needs to make its records; the
+# `recipe`, `columns` and `strata` of the whole; a `sample` of records with its `bound` kernel; and
+# the sample's part of the target as a `table`. A `target` is one more shard, which this process holds.
+survey_shards <- function(pool, sources, n, config, scale, target) {
+  config$sampled <- tuning$shards$sample / length(sources)
+  config$targeted <- !is.null(target)
+  parts <- run_tasks(pool, survey_shard, sources, config)
+  sizes <- vapply(parts, function(part) part$summary$rows, 0)
+  survey <- list(rows = sum(sizes), largest = max(sizes), empty = sum(vapply(parts, `[[`, 0L, "empty")))
+  check_size(n, survey$rows)
+  parts <- parts[sizes > 0]
+  # Columns that are not matched come back too, so they must agree as well.
+  headers <- Filter(length, lapply(parts, `[[`, "header"))
+  for (header in headers) match_columns(header, headers[[1]])
+  survey$columns <- parts[[1]]$columns
+  own <- seq_along(parts)
+  sources <- sources[sizes > 0]
+  if (!is.null(target)) {
+    survey$target <- target_shard(target, parts[[1]], n, config)
+    parts <- c(parts, list(survey_table(survey$target, tuning$shards$sample)))
+    sources <- c(sources, list(list(place = 0L, seed = config$seed)))
+  }
+  weighed <- if (is.null(target)) own else length(parts)
+  summaries <- lapply(parts[union(weighed, own)], `[[`, "summary")
+  config$recipe <- survey$recipe <- table_recipe(merge_summaries(summaries), scale)
+  survey$strata <- settle_strata(parts, own, weighed)
+  total <- sum(unlist(lapply(parts[weighed], function(part) part$tally$mass)))
+  sources <- Map(function(source, part, strata, total) {
+    c(source, list(signature = part$signature, strata = strata, total = total))
+  }, sources, parts, survey$strata$codes, ifelse(seq_along(parts) %in% weighed, total, Inf))
+  survey$sources <- sources[own]
+  survey$target_source <- if (!is.null(target)) sources[[weighed]]
+  c(survey, join_samples(lapply(parts, `[[`, "sample"), sources, weighed, config))
+}
+
+join_samples <- function(samples, sources, weighed, config) {
+  records <- Map(function(sample, source) {
+    sample$table <- read_table(sample$x, "x")
+    c(shard_records(sample, source, config), sample["stands"])
+  }, samples, sources)
+  target <- join_records(records[weighed])
+  mass <- unit_weights(target$stands * target$weights)
+  list(
+    sample = join_records(records), mass = mass, bound = bind_shard(target$values, config, mass),
+    table = bind_shard_rows(lapply(samples[weighed], `[[`, "x"))
+  )
+}
+
+# What strata_table() returns, and for each part the `codes` of its cells' strata. The shares are
+# those of the `weighed` parts if these have the strata's columns, and else of the table's `own`.
+settle_strata <- function(parts, own, weighed) {
+  cells <- lapply(parts, `[[`, "cells")
+  tallies <- lapply(parts, `[[`, "tally")
+  part <- rep(seq_along(parts), lengths(lapply(tallies, `[[`, "rows")))
+  tally <- bind_columns(tallies)
+  named <- lengths(cells)[part] > 0L
+  codes <- rep(1L, length(part))
+  labels <- NULL
+  if (any(named)) {
+    columns <- lapply(bind_shard_rows(Filter(length, cells)), read_strata, tally$rows[named])
+    strata <- cross_strata(columns)
+    codes[named] <- strata
+    labels <- attr(strata, "labels")
+  }
+  shared <- if (any(named) && !all(named)) own else weighed
+  sum_of <- function(values, among) c(rowsum(values * (part %in% among), codes))
+  list(
+    share = proportions(sum_of(tally$mass, shared)), fixed = numeric(max(codes)),
+    available = sum_of(as.double(tally$available), own), rows = sum_of(tally$rows, own),
+    labels = labels, codes = unname(split(codes, part))
+  )
+}
+
+# The target in the form that read_shard() returns, with the columns of the `first` shard. A
+# distribution stands there as a sample of it.
+target_shard <- function(target, first, n, config) {
+  x <- target$x
+  if (is_target(x)) {
+    distribution <- target_margin(with_names(x), first$columns)
+    target_runs(first$sample$x, distribution, "shards")
+    x <- draw_target(distribution, power_of_two(clamp(64 * n, 2^13, 2^20)), least = 1024)
+    if (!setequal(names(x), first$summary$names)) {
+      names(x) <- first$summary$names
+    }
+    first$columns <- NULL
+  }
+  shard <- read_input(x, config$kernel, target$weights, c("target", "target_weights"))
+  shard$cells <- strata_cells(shard$x, if (all(config$strata %in% column_names(x))) config$strata)
+  shard$x <- same_choice(shard$x, first$columns, "target")
+  shard$table <- check_filled(read_table(shard$x, "target"))
+  shard$eligible <- logical(shard$table$rows)
+  shard[!names(shard) %in% c("remarks", "columns")]
+}
