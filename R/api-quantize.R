@@ -24,9 +24,9 @@
 #' those of `x`.
 #'
 #' A message names the columns in which the candidates cannot cover the target: where a part of it
-#' that is due a row lies beyond their range or levels, or where the chosen rows' mean is further
-#' off than 99 in 100 random samples of the target would be. The second test is skipped if `fixed`,
-#' `groups` or `limits` force the choice.
+#' that is due a row lies beyond their range or levels. If there are none, it names those where the
+#' chosen rows' mean is further off than 99 in 100 random samples of the target would be, unless
+#' `fixed`, `groups` or `limits` force the choice.
 #'
 #' @section Rules:
 #' `fixed`, `eligible`, `strata`, `groups` and `limits` go together in any combination, and with

@@ -36,11 +36,10 @@ uncovered_columns <- function(input, goal, eligible, chosen, forced) {
   offered <- plain_columns(input$x, recipe, used, eligible)
   at <- match(chosen, eligible)
   n <- length(chosen)
-  uncovered <- unlist(Map(function(target, offered) {
-    gaps <- coverage_gaps(target, offered, offered[at])
-    gaps[["beyond"]] * n >= 1 || (!forced && gaps[["off"]] > 2.58 / sqrt(n))
-  }, targets, offered))
-  names <- names(targets)[uncovered]
+  gaps <- mapply(function(own, offered) coverage_gaps(own, offered, offered[at]), targets, offered)
+  beyond <- gaps["beyond", ] * n >= 1
+  # A column that is out of reach draws others off with it, and those are not to blame.
+  names <- names(targets)[if (any(beyond) || forced) beyond else gaps["off", ] > 2.58 / sqrt(n)]
   if (length(names) > 0L) {
     inform(c(
       "The candidates cannot cover the target in column{?s} {.var {names}}.",

@@ -78,3 +78,10 @@ test_that("weights and targets that do not go together are refused", {
   expect_refusal(mmd_quantize(trees, 2, target = trees[1:2]), "same columns")
   expect_refusal(mmd_quantize(1:3, 4, target = 1:9), "at most the number of rows")
 })
+
+test_that("a column that is out of reach takes the blame for those that it draws off", {
+  x <- with_seed(1, data.frame(price = rnorm(500), noise = rnorm(500)))
+  x$size <- x$price + x$noise / 3
+  expect_message(q <- mmd_quantize(x, 20, target = transform(x, price = price + 9)), "cannot cover")
+  expect_identical(q$uncovered, "price")
+})
