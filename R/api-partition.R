@@ -67,12 +67,12 @@
 #' @export
 mmd_partition <- function(x, parts, kernel = kernel_energy(), ..., match = c("joint", "margins"),
                           assigned = NULL, strata = NULL, groups = NULL, cols = NULL,
-                          scale = TRUE, effort = 1, control = mmd_control()) {
+                          scale = TRUE, effort = 1, control = mmd_control(), importance = NULL) {
   check_given(c(x = missing(x), parts = missing(parts)))
   check_no_dots(...)
   kernel <- check_kernel(kernel)
   match <- check_choice(match, "match", c("joint", "margins"))
-  scale <- check_flag(scale, "scale")
+  scale <- check_scale(scale)
   effort <- check_effort(effort)
   local_context(check_control(control), "Making parts")
   assigned <- bare_columns(assigned, substitute(assigned), x, "assigned")
@@ -80,7 +80,7 @@ mmd_partition <- function(x, parts, kernel = kernel_energy(), ..., match = c("jo
   groups <- bare_columns(groups, substitute(groups), x, "groups")
   cols <- bare_columns(cols, substitute(cols), x, "cols")
   cols <- matched_columns(x, cols, list(groups = groups, assigned = assigned))
-  input <- read_input(x, kernel, cols = cols)
+  input <- read_input(x, kernel, cols = cols, importance = importance)
   bound <- bind_kernel(input$x, kernel, NULL, scale)
   parts <- read_shares(parts, bound$rows)
   rules <- read_rules(x, strata = strata, groups = groups, input = input)
@@ -110,6 +110,9 @@ standardised <- function(x, bound, scale) {
       i = "Use {.code match = \"joint\"} for distances, a Gram matrix or a list."
     ))
   }
-  own <- scale && bound$kernel$name == "energy"
-  if (own) bound else suppressMessages(bind_kernel(x, kernel_energy()))
+  if (isTRUE(scale) && bound$kernel$name == "energy" && is_dense(bound)) {
+    return(bound)
+  }
+  x <- dense_copy(x, "x", "{.code match = \"margins\"}", "Use {.code match = \"joint\"}.")
+  suppressMessages(bind_kernel(x, kernel_energy()))
 }

@@ -36,18 +36,18 @@
 #' survey::svymean(~mag, design)
 #' @export
 mmd_sample <- function(x, n, kernel = kernel_energy(), ..., prob = NULL, strata = NULL, cols = NULL,
-                       scale = TRUE, effort = 1, control = mmd_control()) {
+                       scale = TRUE, effort = 1, control = mmd_control(), importance = NULL) {
   check_given(c(x = missing(x), n = missing(n)))
   check_no_dots(...)
   kernel <- check_kernel(kernel)
-  scale <- check_flag(scale, "scale")
+  scale <- check_scale(scale)
   effort <- check_effort(effort)
   local_context(check_control(control), "Sampling")
   prob <- bare_columns(prob, substitute(prob), x, "prob")
   strata <- bare_columns(strata, substitute(strata), x, "strata")
   cols <- bare_columns(cols, substitute(cols), x, "cols")
   started <- seconds_now()
-  input <- read_input(x, kernel, cols = cols)
+  input <- read_input(x, kernel, cols = cols, importance = importance)
   bound <- bind_kernel(input$x, kernel, NULL, scale)
   inclusion <- read_inclusion(prob, check_size(n, bound$rows), x, input)
   strata <- read_rules(x, strata = strata, input = input)$strata
@@ -57,9 +57,8 @@ mmd_sample <- function(x, n, kernel = kernel_energy(), ..., prob = NULL, strata 
   score <- score_measures(bound, list(list(rows = rows, weights = weights)))
   single_draw <- single_draw_squared(bound, NULL, score$norm2)
   report <- report_stages(score, "anneal", seconds_now() - started, single_draw, bound)
-  sample <- new_quantization(c(list(indices = rows), report), x, input, bound, "sample")
-  sample[c("weights", "inclusion")] <- list(weights, inclusion[rows])
-  sample
+  found <- c(list(indices = rows, weights = weights), report)
+  replace(new_quantization(found, x, input, bound, "sample"), "inclusion", list(inclusion[rows]))
 }
 
 read_inclusion <- function(prob, n, x, input) {

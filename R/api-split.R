@@ -38,8 +38,8 @@
 #' @param groups A column's name, or a vector with a value for each row. Rows with the same value
 #'   stay in one part, and the sizes are as near as whole groups allow.
 #' @param kernel A [kernel][kernels] for `match = "joint"`.
-#' @param scale `TRUE` or `FALSE`: standardise the columns for `match = "joint"`? Margins are always
-#'   compared in standard units.
+#' @param scale `TRUE`, `FALSE` or `"unit"`, as in [mmd_quantize()], for `match = "joint"`. Margins
+#'   are always compared in standard units.
 #' @param match A string: balance the columns' own `"margins"`, or match the `"joint"` distribution.
 #' @param repeats A whole number: how many independent sets of folds.
 #' @return `mmd_split()` returns an `rsplit`, for `rsample::training()` and `rsample::testing()`.
@@ -62,7 +62,7 @@
 #' @export
 mmd_split <- function(data, prop = 3 / 4, ..., cols = NULL, strata = NULL, groups = NULL,
                       kernel = kernel_energy(), scale = TRUE, effort = 1, control = mmd_control(),
-                      match = c("margins", "joint")) {
+                      match = c("margins", "joint"), importance = NULL) {
   check_given(c(data = missing(data)))
   check_no_dots(...)
   parts <- split_parts(prop, check_data(data))
@@ -71,7 +71,7 @@ mmd_split <- function(data, prop = 3 / 4, ..., cols = NULL, strata = NULL, group
   cols <- bare_columns(cols, substitute(cols), data, "cols")
   strata <- bare_columns(strata, substitute(strata), data, "strata")
   groups <- bare_columns(groups, substitute(groups), data, "groups")
-  task <- split_task(data, parts, match, cols, strata, groups, kernel, scale, effort)
+  task <- split_task(data, parts, match, cols, importance, strata, groups, kernel, scale, effort)
   part <- if (match == "joint" && length(prop) == 1L && is.null(groups)) {
     closest_split(task, parts, control)
   } else {
@@ -85,7 +85,7 @@ mmd_split <- function(data, prop = 3 / 4, ..., cols = NULL, strata = NULL, group
 #' @export
 mmd_vfold <- function(data, v = 10, ..., cols = NULL, strata = NULL, groups = NULL,
                       kernel = kernel_energy(), scale = TRUE, effort = 1, control = mmd_control(),
-                      match = c("margins", "joint"), repeats = 1) {
+                      match = c("margins", "joint"), repeats = 1, importance = NULL) {
   check_given(c(data = missing(data)))
   check_no_dots(...)
   v <- check_count(v, "v", min = 2, max = check_data(data))
@@ -96,7 +96,7 @@ mmd_vfold <- function(data, v = 10, ..., cols = NULL, strata = NULL, groups = NU
   strata <- bare_columns(strata, substitute(strata), data, "strata")
   groups <- bare_columns(groups, substitute(groups), data, "groups")
   parts <- part_sizes(rep(1 / v, v), nrow(data))
-  task <- split_task(data, parts, match, cols, strata, groups, kernel, scale, effort)
+  task <- split_task(data, parts, match, cols, importance, strata, groups, kernel, scale, effort)
   task$repeats <- repeats
   folds <- replicate(repeats, partition_rows(task, parts), simplify = FALSE)
   inform_shares(folds[[1]], parts, task$strata, c(groups = !is.null(groups)))
@@ -107,7 +107,10 @@ mmd_vfold <- function(data, v = 10, ..., cols = NULL, strata = NULL, groups = NU
 check_data <- function(data) {
   check_installed("rsample")
   if (!is.data.frame(data) && !is.matrix(data)) {
-    abort(c("{.arg data} must be a data frame or a matrix.", x = "It is {describe(data)}."))
+    abort(c(
+      "{.arg data} must be a data frame or a matrix, as rsample's objects hold nothing else.",
+      x = "It is {describe(data)}.", i = "{.fn mmd_partition} divides any table."
+    ))
   }
   if (nrow(data) < 2L) {
     abort(c("{.arg data} must have at least two rows.", x = "It has {nrow(data)}."))
@@ -162,7 +165,8 @@ split_parts <- function(prop, rows) {
   list(share = c(prop, 1 - sum(prop)), low = sizes, high = sizes, absence = absence)
 }
 
-split_task <- function(data, parts, match, cols, strata, groups, kernel, scale, effort) {
+split_task <- function(data, parts, match, cols, importance, strata, groups, kernel, scale,
+                       effort) {
   kernel <- check_kernel(kernel)
   scale <- check_scale(scale)
   effort <- check_effort(effort)
@@ -170,9 +174,9 @@ split_task <- function(data, parts, match, cols, strata, groups, kernel, scale, 
   check_enough_groups(rules$groups, length(parts$share))
   inform_empty(data, "data")
   cols <- matched_columns(data, cols, list(groups = groups))
-  x <- own_choice(data, choose_columns(data, kernel, cols, NULL))
+  x <- own_choice(data, choose_columns(data, kernel, cols, importance))
   bound <- if (is_radial(kernel)) {
-    in_range(bind_radial(as_points(x, NULL, scale || match == "margins", "data"), kernel))
+    in_range(bind_radial(as_points(x, NULL, if (match == "margins") TRUE else scale, "data"), kernel))
   } else {
     bind_kernel(x, kernel, NULL, scale)
   }

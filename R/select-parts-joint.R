@@ -4,7 +4,7 @@ plan_parts <- function(bound, rules, effort, circulant = FALSE, mass_cost = 0) {
   set <- tuning$parts
   units <- length(rules$size)
   count <- length(rules$share)
-  gain <- 0.05 + 0.95 * effort
+  gain <- effort_gain(effort)
   depth <- clamp(((nrow(bound$values) %||% Inf) - 2) / 5, 0, 1)
   by_depth <- function(pair) pair[1] * (pair[2] / pair[1])^depth
   # A block needs several units of each part.

@@ -13,12 +13,14 @@ margin_features <- function(bound, groups, parts) {
   spread <- bound$values[numbers, spread_rows(rows, 4096), drop = FALSE]
   scores <- floor(rows / (set$rows_per_score * max(length(numbers), 1)))
   scores <- clamp(scores, set$scores[1], set$scores[2])
-  ranks <- lapply(numbers, function(d) rank_scores(spread[d, ], scores))
+  importance <- bound$recipe$importance[bound$recipe$column] %||% rep(1, nrow(bound$values))
+  ranks <- lapply(numbers, function(d) rank_scores(spread[d, ], scores, importance[d]))
   levels <- level_features(bound, length(numbers) * (1 + scores))
   # No part can have its share of a feature that a few rows make up, so such a feature counts less.
-  largest <- c(apply(spread^2, 1L, max) / 4, 3 * rows / levels$count)
+  largest <- c(apply((spread / importance[numbers])^2, 1L, max) / 4, 3 * rows / levels$count)
   scale <- 1 / sqrt(pmax(1, parts * largest / rows))
-  level_scale <- scale[length(numbers) + seq_along(levels$count)] * sqrt(rows / levels$count)
+  level_scale <- scale[length(numbers) + seq_along(levels$count)] * sqrt(rows / levels$count) *
+    importance[levels$axis]
   unscaled <- numeric(length(numbers) * scores)
   list(
     bound = bound, scores = scores, level_first = levels$first, level_feature = levels$feature,
@@ -33,14 +35,15 @@ margin_features <- function(bound, groups, parts) {
 
 # Bins of about equal counts, and in each the mean of cos(j pi u) / j over its ranks u. These are the
 # leading terms of the Cramer-von Mises distance.
-rank_scores <- function(values, count) {
+rank_scores <- function(values, count, importance) {
   sorted <- sort(values)
   cuts <- sorted[floor((seq_len(rank_bins) - 1) * length(sorted) / rank_bins) + 1]
   from <- findInterval(cuts, sorted, left.open = TRUE) / length(sorted)
   to <- c(from[-1], 1)
   turns <- pi * seq_len(count)
   means <- (sin(turns %o% to) - sin(turns %o% from)) / (turns %o% pmax(to - from, 1e-9))
-  list(cuts = cuts, scores = tuning$margins$score_weight * sqrt(2) * means / seq_len(count))
+  weight <- importance * tuning$margins$score_weight * sqrt(2)
+  list(cuts = cuts, scores = weight * means / seq_len(count))
 }
 
 # The commonest levels of each category get a feature, numbered after the `used` ones. Balancing a
@@ -54,6 +57,7 @@ level_features <- function(bound, used) {
   })))
   list(
     count = unlist(counts)[kept], first = cumsum(c(0L, lengths(counts))),
+    axis = rep(coded, lengths(counts))[kept],
     feature = as.integer(ifelse(kept, used + cumsum(kept) - 1, -1))
   )
 }

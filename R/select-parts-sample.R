@@ -45,7 +45,7 @@ draw_sample <- function(bound, inclusion, strata, effort) {
 # they also thin out the search.
 sample_count <- function(inclusion, n, effort) {
   set <- tuning$samples
-  most <- clamp(floor((0.05 + 0.95 * effort) * set$copies / n), set$count[1], set$count[2])
+  most <- clamp(floor(effort_gain(effort) * set$copies / n), set$count[1], set$count[2])
   spread <- inclusion[spread_rows(length(inclusion), 512)]
   counts <- 2:most
   rest <- (spread %o% counts) %% 1

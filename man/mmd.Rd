@@ -60,7 +60,8 @@ The exact value takes time in proportion to the square of the number of rows. Wh
 be more than a few seconds (about 100,000 rows in the plane, 85,000 in ten dimensions), the
 default is an unbiased estimate of the squared MMD in linear time: from 256 random slices for
 the energy kernel, and 256 random Fourier features for the Gaussian, IMQ and Matern kernels.
-Other kernels get it from the witness function at 2,048 random rows.
+Other kernels get it from the witness function at 2,048 random rows, and a wide sparse matrix
+from that at 512 if it is more precise.
 }
 \examples{
 set.seed(1)

@@ -60,8 +60,8 @@ They count in \code{n}.}
 \item{eligible}{Row numbers, or a logical vector with a value for each row: the only rows that
 may be picked. All rows remain the target.}
 
-\item{strata}{A string that names a column of \code{x}, or a vector with a value for each row. Each
-stratum gets its share of the rows, rounded up or down.}
+\item{strata}{The names of one or more columns of \code{x}, with or without quotes, or a vector with a
+value for each row. Each stratum, or combination, gets its share of the rows, rounded up or down.}
 
 \item{groups}{A string that names a column of \code{x}, or a vector with a value for each row. Rows
 with the same value are picked together or not at all.}
@@ -106,6 +106,10 @@ Finds \code{n} distinct, equally weighted rows of \code{x} whose distribution is
 in maximum mean discrepancy (\code{\link[=mmd]{mmd()}}), to that of all rows. The problem is NP-hard, so no global
 minimum is promised.
 }
+\details{
+The rows are not a probability sample: some are almost never chosen, so a survey's estimators and
+intervals do not apply. \code{\link[=mmd_sample]{mmd_sample()}} draws one.
+}
 \section{Stages}{
 
 \code{greedy} takes one best row after another. \code{path} relaxes small parts of the subset to weights,
@@ -126,9 +130,9 @@ quasi-random sample of it. Strata that name columns of the target get its shares
 those of \code{x}.
 
 A message names the columns in which the candidates cannot cover the target: where a part of it
-that is due a row lies beyond their range or levels, or where the chosen rows' mean is further
-off than 99 in 100 random samples of the target would be. The second test is skipped if \code{fixed},
-\code{groups} or \code{limits} force the choice.
+that is due a row lies beyond their range or levels. If there are none, it names those where the
+chosen rows' mean is further off than 99 in 100 random samples of the target would be, unless
+\code{fixed}, \code{groups} or \code{limits} force the choice.
 }
 
 \section{Rules}{

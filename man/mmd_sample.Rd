@@ -14,7 +14,8 @@ mmd_sample(
   cols = NULL,
   scale = TRUE,
   effort = 1,
-  control = mmd_control()
+  control = mmd_control(),
+  importance = NULL
 )
 }
 \arguments{
@@ -37,13 +38,17 @@ gets the sum of its rows' probabilities, rounded up or down.}
 \item{cols}{Column names or positions: the columns to match. Negative positions leave columns out.
 The default is all of them, and the result keeps every column.}
 
-\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? Kernels with a fixed
-domain ignore it.}
+\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? The string \code{"unit"}
+gives each row length 1 instead, as suits embeddings and counts. Kernels with a fixed domain
+ignore it.}
 
 \item{effort}{A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}
 
 \item{control}{Expert settings, from \code{\link[=mmd_control]{mmd_control()}}.}
+
+\item{importance}{A named numeric vector, such as \code{c(price = 10)}, that multiplies these columns
+once they are standardised. The others get 1, and 0 leaves one out: see \link{mmdquant-tables}.}
 }
 \value{
 An \link{mmd_quantization}, as from \code{\link[=mmd_quantize]{mmd_quantize()}}, with one more field: \code{inclusion} has the

@@ -16,7 +16,8 @@ mmd_split(
   scale = TRUE,
   effort = 1,
   control = mmd_control(),
-  match = c("margins", "joint")
+  match = c("margins", "joint"),
+  importance = NULL
 )
 
 mmd_vfold(
@@ -31,7 +32,8 @@ mmd_vfold(
   effort = 1,
   control = mmd_control(),
   match = c("margins", "joint"),
-  repeats = 1
+  repeats = 1,
+  importance = NULL
 )
 }
 \arguments{
@@ -54,8 +56,8 @@ stay in one part, and the sizes are as near as whole groups allow.}
 
 \item{kernel}{A \link[=kernels]{kernel} for \code{match = "joint"}.}
 
-\item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns for \code{match = "joint"}? Margins are always
-compared in standard units.}
+\item{scale}{\code{TRUE}, \code{FALSE} or \code{"unit"}, as in \code{\link[=mmd_quantize]{mmd_quantize()}}, for \code{match = "joint"}. Margins
+are always compared in standard units.}
 
 \item{effort}{A number from 0 to 1,000 that multiplies the work: 0 is the quickest good answer,
 and 10 is close to the best. It counts work, never seconds, so \code{set.seed()} fixes the result.}
@@ -63,6 +65,9 @@ and 10 is close to the best. It counts work, never seconds, so \code{set.seed()}
 \item{control}{Expert settings, from \code{\link[=mmd_control]{mmd_control()}}.}
 
 \item{match}{A string: balance the columns' own \code{"margins"}, or match the \code{"joint"} distribution.}
+
+\item{importance}{A named numeric vector, such as \code{c(price = 10)}, that multiplies these columns
+once they are standardised. The others get 1, and 0 leaves one out: see \link{mmdquant-tables}.}
 
 \item{v}{A whole number, at least 2: how many folds.}
 

@@ -73,7 +73,8 @@ static SEXP start_parts(SEXP rules, SEXP order, SEXP part, SEXP seed, SEXP conte
   return new_assignment(&a);
 }
 
-static SEXP match_margins(SEXP features, SEXP rules, SEXP part, SEXP plan, SEXP seed, SEXP context) {
+static SEXP match_margins(SEXP features, SEXP rules, SEXP part, SEXP plan, SEXP seed,
+                          SEXP context) {
   runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, field(features, "bound"));
   const part_rules r = as_part_rules(rules);
@@ -90,7 +91,8 @@ static SEXP match_margins(SEXP features, SEXP rules, SEXP part, SEXP plan, SEXP 
                              .rows = as_rows(&rt, field(features, "rows"), k.x.count)};
   const coupling c = as_coupling(plan);
   const size_t nearest = count_field(plan, "neighbours");
-  const neighbour_graph graph = nearest > 0 ? find_neighbours(&rt, &k, nearest) : (neighbour_graph){NULL, NULL};
+  const neighbour_graph graph =
+      nearest > 0 ? find_neighbours(&rt, &k, nearest) : (neighbour_graph){NULL, NULL};
   const margin_plan p = {.goal = number_field(plan, "goal"),
                          .patience = count_field(plan, "patience"),
                          .same_strata = c.circulant,
@@ -123,7 +125,9 @@ static SEXP match_joint(SEXP blocks, SEXP rules, SEXP part, SEXP plan, SEXP seed
   const part_rules r = as_part_rules(rules);
   assignment a = as_assignment(&rt, &r, part);
   const subset_problem p = {
-      .k = &k, .target = {as_doubles(field(blocks, "weights"), rows), fraction(1, rows), NULL}, .n = rows};
+      .k = &k,
+      .target = {as_doubles(field(blocks, "weights"), rows), fraction(1, rows), NULL},
+      .n = rows};
   const driver_plan driving = {count_field(plan, "landmarks"), count_field(plan, "chains"),
                                number_field(plan, "work"), NULL};
   const parts_settings settings = {
@@ -143,7 +147,8 @@ static SEXP match_joint(SEXP blocks, SEXP rules, SEXP part, SEXP plan, SEXP seed
   const block_solver solver = parts_solver(&settings);
   int no_row = 0;
   double seconds = 0;
-  solve_blocks(&rt, &p, &list, &driving, &solver, as_stream(seed), (solution){&no_row, 0, &seconds});
+  solve_blocks(&rt, &p, &list, &driving, &solver, as_stream(seed),
+               (solution){&no_row, 0, &seconds});
   return new_assignment(&a);
 }
 
@@ -151,7 +156,8 @@ static SEXP match_joint(SEXP blocks, SEXP rules, SEXP part, SEXP plan, SEXP seed
 static SEXP nearby_order(SEXP bound, SEXP leaf, SEXP seed, SEXP context) {
   runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, bound);
-  return new_row_numbers(order_rows(&rt, &k, (size_t)Rf_asInteger(leaf), as_stream(seed)), k.x.count);
+  return new_row_numbers(order_rows(&rt, &k, (size_t)Rf_asInteger(leaf), as_stream(seed)),
+                         k.x.count);
 }
 
 const R_CallMethodDef parts_calls[] = {CALL_ENTRY(start_parts, 5), CALL_ENTRY(match_margins, 6),

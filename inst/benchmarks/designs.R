@@ -238,7 +238,7 @@ save_table(for_each_case(data.frame(surface = names(surfaces)), function(surface
   colnames(test) <- names(arcsine)
   truth <- case$f(test)
   errors <- function(target) {
-    median_of_seeds(seeds = 1:9, function() {
+    median_of_seeds(seeds = 1:7, function() {
       runs <- as.data.frame(mmd_design(10 * case$d, target, effort = 0.1))
       fit <- DiceKriging::km(~1, runs, case$f(as.matrix(runs)), control = list(trace = FALSE))
       error <- DiceKriging::predict(fit, data.frame(test), "UK", se.compute = FALSE)$mean - truth

@@ -129,7 +129,8 @@ static void run_chains(const runtime *rt, driver *d, double work) {
     parallel_for(rt, d->chains, work * fraction(d->chains, count), advance_chain, d);
   }
   for (size_t chain = 1; chain < d->chains; chain++) {
-    add_scaled(d->residuals->potential, 1, d->residuals[chain].potential, d->parts * d->landmarks.rows.count);
+    add_scaled(d->residuals->potential, 1, d->residuals[chain].potential,
+               d->parts * d->landmarks.rows.count);
     add_scaled(d->residuals->total, 1, d->residuals[chain].total, d->parts);
   }
   const void *const mark = rt->mark();
@@ -175,7 +176,7 @@ static nystrom spread_landmarks(const runtime *rt, const kernel *k, const block_
 static void start_residuals(const runtime *rt, driver *d, const double *local_weights) {
   const size_t count = d->landmarks.rows.count;
   const size_t rows = d->p->k->x.count;
-  double *const start = ZEROS(rt, double, d->parts * count);
+  double *const start = ZEROS(rt, double, d->parts *count);
   if (local_weights && count > 0) {
     const void *const mark = rt->mark();
     double *const difference = ALLOCATE(rt, double, rows);
@@ -188,7 +189,8 @@ static void start_residuals(const runtime *rt, driver *d, const double *local_we
   }
   d->residuals = ALLOCATE(rt, residual, d->chains);
   for (size_t chain = 0; chain < d->chains; chain++) {
-    d->residuals[chain] = (residual){ALLOCATE(rt, double, d->parts * count), ZEROS(rt, double, d->parts)};
+    d->residuals[chain] =
+        (residual){ALLOCATE(rt, double, d->parts *count), ZEROS(rt, double, d->parts)};
     memcpy(d->residuals[chain].potential, start, d->parts * count * sizeof(double));
   }
 }
@@ -201,7 +203,7 @@ static void add_prior(const runtime *rt, const driver *d, measure prior) {
   for (residual *r = d->residuals; r < d->residuals + d->chains; r++) {
     add_product(rt, &stored, &prior, &d->landmarks.rows, r->potential);
     for (size_t i = 0; i < prior.count; i++) {
-      r->total += measure_weight(&prior, i);
+      r->total[0] += measure_weight(&prior, i);
     }
   }
 }

@@ -3,7 +3,8 @@
 #include "kernel/products.h"
 
 /* Ties go to the rows that follow, so that copies do not all choose the same few. */
-static void list_nearest(const double *values, size_t rows, size_t row, int *nearest, size_t count) {
+static void list_nearest(const double *values, size_t rows, size_t row, int *nearest,
+                         size_t count) {
   size_t found = 0;
   for (size_t step = 1; step < rows; step++) {
     const size_t other = row + step < rows ? row + step : row + step - rows;

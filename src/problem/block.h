@@ -42,8 +42,8 @@ typedef struct {
                   const capacity *most, rng stream);
   /* False if it found no subset. It may allocate only if the plan has one chain. */
   bool (*solve)(const runtime *rt, void *workspace, const block *b, rng *stream, solution out);
-  /* A solver of a partition picks no rows. Each of its parts should match a share of the target, and
-   * part_measure() is what the last block gave one. A solver of subsets leaves these at 0. */
+  /* A solver of a partition picks no rows. Each of its parts should match a share of the target,
+   * and part_measure() is what the last block gave one. A solver of subsets leaves these at 0. */
   size_t parts;
   const double *shares;
   measure (*part_measure)(const void *workspace, size_t part);

@@ -38,8 +38,10 @@ static void add_unit(assignment *a, int unit, int part, int sign) {
 }
 
 assignment assignment_create(const runtime *rt, const part_rules *rules, int *part) {
-  assignment a = {
-      rules, part, ZEROS(rt, int, rules->tallies * rules->parts), {.absent = -rules->least_absence}};
+  assignment a = {rules,
+                  part,
+                  ZEROS(rt, int, rules->tallies * rules->parts),
+                  {.absent = -rules->least_absence}};
   for (size_t cell = 0; cell < rules->tallies * rules->parts; cell++) {
     add_fault(&a, cell / rules->parts, cell % rules->parts, 1);
   }

@@ -10,18 +10,17 @@ enum { FAR_PARTNERS = 8, NOISE_STARTS = 2048, GROUP_EXCHANGES = 16 };
 parts_block parts_block_create(const runtime *rt, const parts_plan *plan, const part_rules *rules,
                                size_t most, rng *stream) {
   const size_t stride = whole_tiles(most);
-  return (parts_block){
-      .stride = stride,
-      .units = ALLOCATE(rt, int, most),
-      .gram = ZEROS(rt, float, (most * stride)),
-      .fields = ZEROS(rt, float, rules->parts *stride),
-      .part = ALLOCATE(rt, int, most),
-      .slot_of = rules->grouped ? ALLOCATE(rt, int, rules->units) : NULL,
-      .diagonal = ALLOCATE(rt, float, most),
-      .weights = ALLOCATE(rt, double, rules->parts),
-      .errors = ALLOCATE(rt, double, rules->parts),
-      .near = ALLOCATE(rt, neighbour, (most * (plan->neighbours + FAR_PARTNERS))),
-      .noise = noise_create(rt, stream)};
+  return (parts_block){.stride = stride,
+                       .units = ALLOCATE(rt, int, most),
+                       .gram = ZEROS(rt, float, (most * stride)),
+                       .fields = ZEROS(rt, float, rules->parts *stride),
+                       .part = ALLOCATE(rt, int, most),
+                       .slot_of = rules->grouped ? ALLOCATE(rt, int, rules->units) : NULL,
+                       .diagonal = ALLOCATE(rt, float, most),
+                       .weights = ALLOCATE(rt, double, rules->parts),
+                       .errors = ALLOCATE(rt, double, rules->parts),
+                       .near = ALLOCATE(rt, neighbour, (most * (plan->neighbours + FAR_PARTNERS))),
+                       .noise = noise_create(rt, stream)};
 }
 
 typedef struct {
@@ -208,7 +207,8 @@ static void try_exchange(const search *s, size_t slot) {
   for (size_t i = 0; i < e.count; i++) {
     slots[i] = (size_t)b->slot_of[e.units[i]];
     signs[i] = b->part[slots[i]] == e.parts[0] ? 1 : -1;
-    linear += signs[i] * (b->fields[to * b->stride + slots[i]] - b->fields[from * b->stride + slots[i]]);
+    linear +=
+        signs[i] * (b->fields[to * b->stride + slots[i]] - b->fields[from * b->stride + slots[i]]);
     for (size_t j = 0; j <= i; j++) {
       square += (j < i ? 2 : 1) * signs[i] * signs[j] * b->gram[slots[i] * b->stride + slots[j]];
     }
@@ -219,8 +219,8 @@ static void try_exchange(const search *s, size_t slot) {
   }
 }
 
-/* A part's squared error is the sum of its own field over its units. Its weight follows that, within
- * bounds, so that an outlier's part cannot spoil all others. */
+/* A part's squared error is the sum of its own field over its units. Its weight follows that,
+ * within bounds, so that an outlier's part cannot spoil all others. */
 static void level_parts(const search *s) {
   const parts_block *const b = s->b;
   const size_t parts = s->coupling.parts;

@@ -10,8 +10,8 @@ typedef struct {
   size_t sweeps, neighbours; /* a sweep offers each unit to that many units near it */
   schedule cooling;          /* in units of the cost of swapping nearest neighbours */
   bool same_strata;          /* only swap units of one stratum? That leaves the tallies alone. */
-  bool levelled; /* give the worse parts more weight? Only for one block and equal parts. */
-  const int *source;         /* units with one source are adjacent, and never share a part; or NULL */
+  bool levelled;     /* give the worse parts more weight? Only for one block and equal parts. */
+  const int *source; /* units with one source are adjacent, and never share a part; or NULL */
 } parts_plan;
 
 typedef struct {

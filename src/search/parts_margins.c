@@ -54,8 +54,8 @@ static double start_balance(const runtime *rt, balance *b, double *chance) {
   const part_rules *const r = b->a->rules;
   const size_t width = b->f->count;
   double *const cache =
-      r->units * width <= MOST_CACHED ? ALLOCATE(rt, double, r->units * width) : NULL;
-  double *const errors = ZEROS(rt, double, r->parts * width);
+      r->units * width <= MOST_CACHED ? ALLOCATE(rt, double, r->units *width) : NULL;
+  double *const errors = ZEROS(rt, double, r->parts *width);
   double *const total = ZEROS(rt, double, width);
   for (size_t unit = 0; unit < r->units; unit++) {
     double *const features = cache ? cache + unit * width : b->moved;
@@ -108,7 +108,8 @@ static double pairs_gained(const balance *b, const neighbour_graph *g, const exc
     for (size_t edge = g->first[unit]; edge < g->first[unit + 1]; edge++) {
       const int other = g->rows[edge];
       if (other != e->units[0] && other != e->units[e->count - 1]) {
-        gain += coupling_of(b->c, to, (size_t)part[other]) - coupling_of(b->c, from, (size_t)part[other]);
+        gain += coupling_of(b->c, to, (size_t)part[other]) -
+                coupling_of(b->c, from, (size_t)part[other]);
       }
     }
   }
@@ -148,18 +149,20 @@ static exchange propose(assignment *a, const tally_index *index, bool same_strat
 }
 
 void balance_margins(const runtime *rt, const margin_features *f, const coupling *c,
-                       const margin_plan *plan, assignment *a, rng *stream) {
-  balance b = {f, c, a, NULL, ZEROS(rt, double, c->parts * f->count),
-               ALLOCATE(rt, double, f->count)};
+                     const margin_plan *plan, assignment *a, rng *stream) {
+  balance b = {
+      f, c, a, NULL, ZEROS(rt, double, c->parts * f->count), ALLOCATE(rt, double, f->count)};
   const tally_index index = index_tallies(rt, a->rules);
   double chance = 1e-300;
   double imbalance = start_balance(rt, &b, &chance);
   const neighbour_graph *const g = plan->neighbours;
-  const double stiffness = g ? plan->drift_cost * chance / pairs_variance(c, g, a->rules->units) : 0;
+  const double stiffness =
+      g ? plan->drift_cost * chance / pairs_variance(c, g, a->rules->units) : 0;
   double drift = 0;
   double milestone = imbalance;
   for (size_t idle = 0;
-       free_units(&index, 0) > 0 && imbalance > plan->goal * chance && idle < plan->patience; idle++) {
+       free_units(&index, 0) > 0 && imbalance > plan->goal * chance && idle < plan->patience;
+       idle++) {
     runtime_poll(rt, 50 + 2 * (double)f->count);
     const exchange e = propose(a, &index, plan->same_strata, stream);
     const double cost = e.count > 0 ? exchange_cost(&b, &e) : 0;

@@ -27,14 +27,14 @@ typedef struct {
 } margin_features;
 
 typedef struct {
-  double goal;      /* the coupling is scaled so that chance gives 1 */
-  size_t patience;  /* it gives up after this many proposals that gain under 1% */
-  bool same_strata; /* only swap units of one stratum? */
+  double goal;                       /* the coupling is scaled so that chance gives 1 */
+  size_t patience;                   /* it gives up after this many proposals that gain under 1% */
+  bool same_strata;                  /* only swap units of one stratum? */
   const neighbour_graph *neighbours; /* or NULL; only where units are rows */
   double drift_cost; /* of a drift in their number by one standard deviation of chance */
 } margin_plan;
 
 void balance_margins(const runtime *rt, const margin_features *f, const coupling *c,
-                       const margin_plan *plan, assignment *a, rng *stream);
+                     const margin_plan *plan, assignment *a, rng *stream);
 
 #endif

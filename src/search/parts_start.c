@@ -96,8 +96,8 @@ typedef struct {
   tally_index index;
   size_t *unmet, unmet_count; /* tallies, as last listed */
   fault least;
-  int *best;              /* the assignment with the least fault, for the units in `moved` */
-  int *moved;             /* those that have moved since */
+  int *best;  /* the assignment with the least fault, for the units in `moved` */
+  int *moved; /* those that have moved since */
   size_t moved_count;
 } repair;
 
@@ -159,7 +159,8 @@ static bool accept(repair *s, const exchange *e) {
  * wait until no other gain turns up. */
 static void descend(repair *s) {
   const part_rules *const r = s->a->rules;
-  const size_t patience = min_size(200 * r->parts * r->parts + 40 * min_size(r->units, 500), 500000);
+  const size_t patience =
+      min_size(200 * r->parts * r->parts + 40 * min_size(r->units, 500), 500000);
   for (size_t step = 0, idle = 0; idle < 2 * patience && !is_solved(s); step++, idle++) {
     const exchange e = propose(s, step);
     const fault before = s->a->fault;

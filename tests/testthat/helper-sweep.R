@@ -113,6 +113,57 @@ sweep_entries <- list(
     folds <- mmd_vfold(data.frame(input$x), 3, kernel = input$kernel, scale = scale, effort = 0)
     are_rows(unlist(lapply(folds$splits, rsample::complement)), rows, rows)
   },
+  margins = function(rows, columns, n, scale) {
+    split <- mmd_split(data.frame(extreme_matrix(rows, columns)), 0.5, effort = 0)
+    are_rows(split$in_id, rows %/% 2, rows)
+  },
+  partition = function(rows, columns, n, scale) {
+    input <- extreme_input(rows, columns)
+    p <- mmd_partition(input$x, one_of(3, 1:2), input$kernel,
+      match = one_of("joint", "joint", "margins"), groups = one_of(NULL, seq_len(rows) %/% 2),
+      scale = scale, effort = 0
+    )
+    length(p$part) == rows && !anyNA(p$part) && is_distance(p$mmd)
+  },
+  sample = function(rows, columns, n, scale) {
+    input <- extreme_input(rows, columns)
+    s <- mmd_sample(input$x, n, input$kernel, prob = extreme_weights(rows), scale = scale, effort = 0)
+    are_rows(s$indices, n, rows) && are_weights(s$weights) && is_distance(s$mmd)
+  },
+  target = function(rows, columns, n, scale) {
+    input <- extreme_input(rows, columns, c("cube", "function"))
+    q <- mmd_quantize(input$x, n, input$kernel,
+      target = one_of(input$x[1:5, , drop = FALSE], extreme_matrix(5, columns)),
+      target_weights = extreme_weights(5), scale = scale, effort = 0
+    )
+    are_rows(q$indices, n, rows) && is_distance(q$mmd)
+  },
+  limits = function(rows, columns, n, scale) {
+    cost <- c(extreme_matrix(rows, 1, stats::rexp))
+    budget <- sum(cost[seq_len(n)])
+    q <- mmd_quantize(extreme_matrix(rows, columns), n, extreme_radial(),
+      limits = mmd_limit(cost, max = budget), scale = scale, effort = 0
+    )
+    are_rows(q$indices, n, rows) && sum(cost[q$indices]) <= budget * (1 + 1e-9)
+  },
+  weighted = function(rows, columns, n, scale) {
+    input <- extreme_input(rows, columns)
+    q <- mmd_quantize(input$x, min(n, 100), input$kernel,
+      weights = extreme_weights(rows), equal_weights = FALSE, scale = scale, effort = 0
+    )
+    are_rows(q$indices, min(n, 100), rows) && are_weights(q$weights) && is_distance(q$mmd)
+  },
+  sparse = function(rows, columns, n, scale) {
+    x <- extreme_matrix(rows, columns)
+    x <- compress(replace(x, stats::runif(length(x)) < 0.85, 0))
+    q <- mmd_quantize(x, n, extreme_radial(), scale = one_of(scale, "unit"), effort = 0)
+    are_rows(q$indices, n, rows) && is_distance(q$mmd) && all(predict(q, x) %in% seq_len(n))
+  },
+  balance = function(rows, columns, n, scale) {
+    x <- extreme_matrix(rows, min(columns, 9))
+    found <- mmd_balance(x[seq_len(n), , drop = FALSE], x, weights = extreme_weights(n))
+    is_distance(found$ks) && !anyNA(found$smd)
+  },
   # A draw with much of the weight comes back more than once.
   thin = function(rows, columns, n, scale) {
     thinned <- mmd_thin(extreme_matrix(rows, columns), n,

@@ -126,6 +126,40 @@ test_that("distances, copies and empty rows are handled", {
   expect_identical(quietly(mmd_balance(spaced, rbind(NA, cars)))$part, c("1", "2", "1", "2"))
 })
 
+test_that("an important column is matched more closely, in parts, splits and samples", {
+  skip_if_not_installed("rsample")
+  x <- with_seed(1, data.frame(matrix(rnorm(2400), 120), kind = factor(sample(9, 120, TRUE))))
+  picks <- list(
+    function(...) which(mmd_partition(x, 3, ..., effort = 0.1)$part == 1),
+    function(...) mmd_sample(x, 20, ..., effort = 0.1)$indices,
+    function(...) mmd_split(x, 0.5, ...)$in_id,
+    function(...) mmd_vfold(x, 3, ...)$splits[[1]]$in_id
+  )
+  for (pick in picks) {
+    for (column in c("X1", "kind")) {
+      gap <- function(...) mean(replicate(6, mmd(x[pick(...), column], x[[column]])^2))
+      set.seed(1)
+      plain <- gap()
+      expect_lt(gap(importance = stats::setNames(8, column)), 0.8 * plain)
+    }
+  }
+})
+
+test_that("sparse rows are divided and sampled as their dense copy is scored", {
+  skip_if_not_installed("Matrix", "1.5-0")
+  x <- mostly_zero()[, -4]
+  for (match in c("joint", "margins")) {
+    p <- mmd_partition(sparse_copy(x), 3, match = match, scale = "unit", effort = 0.1)
+    expect_equal(p$mmd[[2]], mmd(x[p$part == 2, ], x, scale = "unit"))
+    expect_true(all(p$mmd < p$mmd_random))
+    expect_output(print(summary(p)), "3 parts")
+  }
+  s <- mmd_sample(sparse_copy(x), 20, effort = 0.1)
+  expect_s4_class(s$points, "dgCMatrix")
+  expect_equal(s$mmd, mmd(x[s$indices, ], x))
+  expect_refusal(mmd_split(sparse_copy(x)), "mmd_partition")
+})
+
 test_that("a partition prints, summarises, plots and tabulates", {
   p <- with_seed(1, mmd_partition(iris, c(a = 1, b = 2), cols = -1))
   expect_output(print(p), "150 rows in 2 parts")
