@@ -32,8 +32,8 @@ compare_all <- function(methods) do.call(rbind, lapply(names(tables), compare, m
 
 test_set <- function(split) list(rsample::complement(split))
 save_table(compare_all(list(
-  mmd_split = function(data, outcome) test_set(mmd_split(data, 0.8)),
-  "mmd_split, strata" = function(data, outcome) test_set(mmd_split(data, 0.8, strata = outcome)),
+  "mmd_split, margins" = function(data, outcome) test_set(mmd_split(data, 0.8)),
+  "mmd_split, joint" = function(data, outcome) test_set(mmd_split(data, 0.8, match = "joint")),
   twinning = function(data, outcome) list(twinning::twin(data, 5)),
   "rsample, strata" = function(data, outcome) {
     test_set(rsample::initial_split(data, 0.8, strata = !!outcome))
@@ -45,7 +45,8 @@ multiplet <- function(strategy) {
   function(data, outcome) split(seq_len(nrow(data)), twinning::multiplet(data, 10, strategy))
 }
 save_table(compare_all(list(
-  mmd_vfold = function(data, outcome) test_sets(mmd_vfold(data, 10)),
+  "mmd_vfold, margins" = function(data, outcome) test_sets(mmd_vfold(data, 10)),
+  "mmd_vfold, joint" = function(data, outcome) test_sets(mmd_vfold(data, 10, match = "joint")),
   "twinning, strategy 1" = multiplet(1), "twinning, strategy 3" = multiplet(3),
   "rsample, strata" = function(data, outcome) {
     test_sets(rsample::vfold_cv(data, 10, strata = !!outcome))

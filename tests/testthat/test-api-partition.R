@@ -70,7 +70,8 @@ test_that("blocks lose little, and give the same parts on any number of threads"
     with_seed(1, mmd_partition(x, 4, effort = 0.1, control = mmd_control(threads = threads)))
   })
   expect_identical(parts[[1]]$part, parts[[2]]$part)
-  expect_lt(max(parts[[1]]$mmd), 1.15 * mmd_quantize(x, 1000)$mmd)
+  one_block <- with_seed(1, mmd_partition(x, 4))
+  expect_lt(max(parts[[1]]$mmd), 1.15 * max(one_block$mmd))
   id <- rep(1:1500, rep(c(1, 3, 4), 500))
   grouped <- mmd_partition(x, 4, groups = id, effort = 0.05)
   expect_identical(tabulate(grouped$part), rep(1000L, 4))
@@ -137,10 +138,12 @@ test_that("an important column is matched more closely, in parts, splits and sam
   )
   for (pick in picks) {
     for (column in c("X1", "kind")) {
-      gap <- function(...) mean(replicate(6, mmd(x[pick(...), column], x[[column]])^2))
+      gap <- function(importance) {
+        mean(replicate(6, mmd(x[pick(importance = importance), column], x[[column]])^2))
+      }
       set.seed(1)
-      plain <- gap()
-      expect_lt(gap(importance = stats::setNames(8, column)), 0.8 * plain)
+      plain <- gap(NULL)
+      expect_lt(gap(stats::setNames(8, column)), 0.8 * plain)
     }
   }
 })

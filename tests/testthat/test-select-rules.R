@@ -129,7 +129,7 @@ test_that("a clash names the rules that cause it", {
 test_that("a rule in the wrong form gets an error that names it", {
   wrong <- list(
     fixed = "a", fixed = 0, fixed = 1.5, fixed = c(1, NA), fixed = -1, eligible = c(TRUE, FALSE),
-    eligible = rep(NA, 150), eligible = 151, strata = "species", strata = 1:3, strata = iris[1:2],
+    eligible = rep(NA, 150), eligible = 151, strata = "species", strata = 1:3, strata = iris[1:9, ],
     groups = as.list(1:150), groups = mean
   )
   for (i in seq_along(wrong)) {
