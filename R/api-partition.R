@@ -23,14 +23,14 @@
 #' randomisation test.
 #'
 #' @section Rules:
-#' Without `groups`, the sizes are the shares, rounded by their largest remainders. Each part gets its
-#' share of each stratum, rounded up or down, as far as `assigned` allows. Where `strata` has several
-#' columns, that holds for each combination, and then for each level of each column, so a rare label
-#' is in as many equal parts as it has rows.
+#' Without `groups`, the sizes are the shares, rounded by their largest remainders. Each part gets
+#' its share of each stratum, rounded up or down, as far as `assigned` allows. Where `strata` has
+#' several columns, that holds for each combination, and then for each level of each column, so a
+#' rare label is in as many equal parts as it has rows.
 #'
 #' With `groups`, the aims come in this order: in equal parts, each class is in as many parts as it
-#' has groups; the sizes are as near as whole groups allow; the strata are as even as they allow; and
-#' the parts match. These are hard problems, so the search may miss the best answer among many
+#' has groups; the sizes are as near as whole groups allow; the strata are as even as they allow;
+#' and the parts match. These are hard problems, so the search may miss the best answer among many
 #' groups. A message says if the strata are met only roughly.
 #'
 #' @inheritParams mmd_quantize
@@ -38,15 +38,15 @@
 #'   sizes, such as `c(drug = 2, placebo = 1)`, whose names label them.
 #' @param match A string: match the `"joint"` distribution, or only the columns' own `"margins"`.
 #'   With the latter, `kernel` and `scale` serve only to report the MMD.
-#' @param assigned A column's name, or a vector with a value for each row: the label of the part that
-#'   the row is in already, or `NA` if it is free. Such rows count in the sizes, and one of them
-#'   assigns its whole group.
+#' @param assigned A column's name, or a vector with a value for each row: the label of the part
+#'   that the row is in already, or `NA` if it is free. Such rows count in the sizes, and one of
+#'   them assigns its whole group.
 #' @param strata One or more columns' names, or a vector with a value for each row. Numbers are cut
 #'   at their quartiles, and rare classes are never pooled: see the rules in [mmd_quantize()].
 #' @param groups A column's name, or a vector with a value for each row. Rows with the same value
 #'   stay in one part.
-#' @param cols Column names or positions: the columns to match. Negative positions leave columns out.
-#'   The default is all but those that hold `groups` or `assigned`.
+#' @param cols Column names or positions: the columns to match. Negative positions leave columns
+#'   out. The default is all but those that hold `groups` or `assigned`.
 #' @return A list of class `mmd_partition`, with these fields:
 #' * `part`: a factor with the part of each row. A wholly empty row is in none, and has `NA`.
 #' * `mmd`, `mmd_se`: each part's MMD to all rows, and its standard error, which is 0 unless the

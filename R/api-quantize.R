@@ -89,7 +89,8 @@
 #' @param eligible Row numbers, or a logical vector with a value for each row: the only rows that
 #'   may be picked. All rows remain the target.
 #' @param strata The names of one or more columns of `x`, with or without quotes, or a vector with a
-#'   value for each row. Each stratum, or combination, gets its share of the rows, rounded up or down.
+#'   value for each row. Each stratum, or combination, gets its share of the rows, rounded up or
+#'   down.
 #' @param groups A string that names a column of `x`, or a vector with a value for each row. Rows
 #'   with the same value are picked together or not at all.
 #' @param tolerance A number above 0, in place of `n`: the largest MMD that will do.

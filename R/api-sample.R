@@ -10,18 +10,18 @@
 #' one. No swap alters how often a row stands, so the probabilities hold whatever the `effort`.
 #'
 #' Similar rows are seldom drawn together, so no unbiased estimate of the variance exists. That of
-#' `survey::svydesign()` treats the rows as independent draws, and is too large for an outcome that is
-#' related to the matched columns. Intervals from it are conservative.
+#' `survey::svydesign()` treats the rows as independent draws, and is too large for an outcome that
+#' is related to the matched columns. Intervals from it are conservative.
 #'
 #' @inheritParams mmd_quantize
 #' @param n A whole number: how many rows to draw.
-#' @param prob A column's name, or a numeric vector with a value of at least 0 for each row, to which
-#'   the inclusion probabilities are proportional. Any that would exceed 1 is set to 1, and the
-#'   others are raised to make up for it. `NULL` gives equal probabilities.
+#' @param prob A column's name, or a numeric vector with a value of at least 0 for each row, to
+#'   which the inclusion probabilities are proportional. Any that would exceed 1 is set to 1, and
+#'   the others are raised to make up for it. `NULL` gives equal probabilities.
 #' @param strata One or more columns' names, or a vector with a value for each row. Each stratum
 #'   gets the sum of its rows' probabilities, rounded up or down.
-#' @param cols Column names or positions: the columns to match. Negative positions leave columns out.
-#'   The default is all of them, and the result keeps every column.
+#' @param cols Column names or positions: the columns to match. Negative positions leave columns
+#'   out. The default is all of them, and the result keeps every column.
 #' @return An [mmd_quantization], as from [mmd_quantize()], with one more field: `inclusion` has the
 #'   inclusion probability of each row drawn. Its `weights` are in proportion to the inverse of that
 #'   and sum to 1, and `mmd` is that of the rows with those weights.

@@ -16,9 +16,9 @@
 #' every task, along with the variables that it uses, up to `options(future.globals.maxSize = )`.
 #'
 #' A shard that cannot be read, one that changes during the call, and a worker that dies each give
-#' an error of class `mmdquant_error_shard` that names the shard, or all that the worker had. After an error or an interrupt,
-#' the other workers are stopped. Before future 1.49.0, those on other machines or on Windows
-#' finish their task first.
+#' an error of class `mmdquant_error_shard` that names the shard, or all that the worker had. After
+#' an error or an interrupt, the other workers are stopped. Before future 1.49.0, those on other
+#' machines or on Windows finish their task first.
 #'
 #' @section Rules and targets:
 #' `weights`, `strata`, `eligible` and `target` mean what they do in [mmd_quantize()], but the first
@@ -27,19 +27,19 @@
 #'
 #' @section Memory and reading:
 #' The first read summarises each shard. The second keeps an even sample of it: all its rows if `n`
-#' is large, and about 50 to 100 for each pick if not. These wait in temporary files of this process,
-#' as numbers. They are cut into regions of nearby rows, and each region gets its share of the picks.
-#' The third read fetches the chosen rows and scores them.
+#' is large, and about 50 to 100 for each pick if not. These wait in temporary files of this
+#' process, as numbers. They are cut into regions of nearby rows, and each region gets its share of
+#' the picks. The third read fetches the chosen rows and scores them.
 #'
 #' A worker holds one shard or one region at a time, and up to 8 MB of waiting tasks and results. A
-#' region has about the rows of the largest shard or 10,000, whichever is more, but at least those of
-#' 256 picks. A lone region is solved in this process. With `eligible` or `target`, so are up to
+#' region has about the rows of the largest shard or 10,000, whichever is more, but at least those
+#' of 256 picks. A lone region is solved in this process. With `eligible` or `target`, so are up to
 #' 250,000 kept rows.
 #'
 #' This process also holds the result, a few regions, and a sample with the square root of each
 #' shard's rows. It has the distinct values of `strata`, so cut a continuous column of a huge table
-#' in `read`. And it has the distinct texts of each shard (but for ids and numbers, where a shard has
-#' over 20,000), so leave id columns out of `cols` if there are very many small shards.
+#' in `read`. And it has the distinct texts of each shard (but for ids and numbers, where a shard
+#' has over 20,000), so leave id columns out of `cols` if there are very many small shards.
 #'
 #' @param shards A vector or a list with an element for each shard, such as its file name.
 #' @param n A whole number: how many rows to pick in all.
@@ -48,8 +48,9 @@
 #' @param kernel A [kernel][kernels]: energy, Gaussian, IMQ or Matern.
 #' @param weights A string or `NULL`: the name of a column with a weight of at least 0 for each row,
 #'   on one scale in all shards.
-#' @param strata A character vector or `NULL`: the names of columns. Each combination of their values
-#'   gets its share of the rows, rounded up or down. Numbers are cut at the whole table's quartiles.
+#' @param strata A character vector or `NULL`: the names of columns. Each combination of their
+#'   values gets its share of the rows, rounded up or down. Numbers are cut at the whole table's
+#'   quartiles.
 #' @param eligible A string or `NULL`: the name of a column that is `TRUE` or 1 in the rows that may
 #'   be picked, and `FALSE` or 0 in the others.
 #' @param target A table in memory, a distribution from [targets], or `NULL`: what to match in place
@@ -62,8 +63,8 @@
 #' * `indices`: its row number within that shard. Rows are in order of `shard`, then of `indices`.
 #' * `shards`: the number of shards.
 #' * `mmd`, `mmd_se`, `stages`: the MMD is that to the whole table, or to `target`. Unless all rows
-#'   made one region, as up to 10,000 do, the squared MMD to the table is an unbiased estimate. There,
-#'   and with a `target`, `stages` has the one row `"shards"`.
+#'   made one region, as up to 10,000 do, the squared MMD to the table is an unbiased estimate.
+#'   There, and with a `target`, `stages` has the one row `"shards"`.
 #' @examples
 #' files <- tempfile(c("north", "south"), fileext = ".rds")
 #' saveRDS(quakes[quakes$lat > -20, ], files[1])
@@ -116,7 +117,8 @@ mmd_quantize_shards <- function(shards, n, read = readRDS, ..., kernel = kernel_
   found$stages <- found$stages %||%
     list2DF(list(stage = "shards", mmd = found$mmd, seconds = seconds_now() - started))
   if (!is.null(strata)) {
-    inform_strata(seq_len(n), survey$strata, structure(picked$stratum, labels = survey$strata$labels))
+    codes <- structure(picked$stratum, labels = survey$strata$labels)
+    inform_strata(seq_len(n), survey$strata, codes)
   }
   as_quantization(found, found$points, list(
     shard = found$shard, shards = length(shards), kernel = picked$kernel %||% config$kernel,
@@ -168,8 +170,8 @@ check_shard_kernel <- function(kernel) {
 }
 
 check_column_names <- function(value, arg, several = FALSE) {
-  fits <- is.character(value) && !anyNA(value) && (length(value) == 1L || several && length(value) > 1L)
-  if (!is.null(value) && !fits) {
+  counted <- if (several) length(value) >= 1L else length(value) == 1L
+  if (!is.null(value) && !(is.character(value) && !anyNA(value) && counted)) {
     abort(c(
       "With shards, {.arg {arg}} must be the name of a column.",
       x = "It is {describe(value)}.", i = "{.arg read} can add the column to each shard."

@@ -6,9 +6,10 @@
 #'
 #' @section Which match to use:
 #' **To estimate a model's error, keep the default, `match = "margins"`.** It is a random partition
-#' that is balanced on each column's own distribution, the outcome's too, and stays random otherwise.
-#' Each row has the same chance of being tested, and similar rows land on opposite sides about as
-#' often as by chance. The test error is about as unbiased as that of a random split, and steadier.
+#' that is balanced on each column's own distribution, the outcome's too, and stays random
+#' otherwise. Each row has the same chance of being tested, and similar rows land on opposite sides
+#' about as often as by chance. The test error is about as unbiased as that of a random split, and
+#' steadier.
 #'
 #' **To get parts that are as alike as possible, use `match = "joint"`,** or name a `kernel`. It
 #' puts similar rows on opposite sides, so the test error of a forest or of nearest neighbours runs
@@ -30,11 +31,12 @@
 #' @param prop A number between 0 and 1: the share of rows for training. Or two, for training and
 #'   validation. Sizes are rounded down, as rsample does.
 #' @param v A whole number, at least 2: how many folds.
-#' @param cols Column names or positions: the columns to match. Negative positions leave columns out.
-#'   The default is all of them, but not one that holds the `groups`. The result keeps every column.
+#' @param cols Column names or positions: the columns to match. Negative positions leave columns
+#'   out. The default is all of them, but not one that holds the `groups`. The result keeps every
+#'   column.
 #' @param strata One or more columns' names, with or without quotes, or a vector with a value for
-#'   each row. Each part gets its share of each stratum, rounded up or down. Numbers are cut at their
-#'   quartiles, and rare classes are never pooled: see the rules in [mmd_quantize()].
+#'   each row. Each part gets its share of each stratum, rounded up or down. Numbers are cut at
+#'   their quartiles, and rare classes are never pooled: see the rules in [mmd_quantize()].
 #' @param groups A column's name, or a vector with a value for each row. Rows with the same value
 #'   stay in one part, and the sizes are as near as whole groups allow.
 #' @param kernel A [kernel][kernels] for `match = "joint"`.
@@ -176,7 +178,8 @@ split_task <- function(data, parts, match, cols, importance, strata, groups, ker
   cols <- matched_columns(data, cols, list(groups = groups))
   x <- own_choice(data, choose_columns(data, kernel, cols, importance))
   bound <- if (is_radial(kernel)) {
-    in_range(bind_radial(as_points(x, NULL, if (match == "margins") TRUE else scale, "data"), kernel))
+    points <- as_points(x, NULL, if (match == "margins") TRUE else scale, "data")
+    in_range(bind_radial(points, kernel))
   } else {
     bind_kernel(x, kernel, NULL, scale)
   }

@@ -62,9 +62,10 @@
 #' dominate. For counts, `scale = "unit"` is usually better: see `vignette("large-data")`.
 #'
 #' Some uses read every cell: the discrepancy kernels, [kernel_function()], a Gram matrix, a
-#' distribution as the target, [mmd_thin()], a sparse column within a data frame, and
-#' `as.data.frame()` of a result. They take a sparse matrix of up to 2^25 cells, and refuse a larger
-#' one with an error of class `mmdquant_error_size`.
+#' distribution as the target, [mmd_thin()], `match = "margins"`, a sparse column within a data
+#' frame, and `as.data.frame()` of a result. They take a sparse matrix of up to 2^25 cells, and
+#' refuse a larger one with an error of class `mmdquant_error_size`. rsample's objects cannot hold a
+#' sparse matrix, so divide one with [mmd_partition()].
 #'
 #' @section Values that dwarf their column:
 #' A fill value such as `1e20` or `-9999` would make its column's other values look all alike. So

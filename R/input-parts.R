@@ -32,7 +32,7 @@ read_shares <- function(parts, rows) {
 # The labels of the parts: their names, or else those of `assigned` if it has one for each part.
 part_labels <- function(parts, assigned) {
   numbers <- as.character(seq_along(parts$share))
-  own <- if (is.factor(assigned)) levels(assigned) else sort(unique(assigned %||% NA), method = "radix")
+  own <- levels(assigned) %||% sort(unique(assigned %||% NA), method = "radix")
   own <- as.character(own)[!is.na(level_key(as.character(own)))]
   own <- own[is.factor(assigned) | !duplicated(level_key(own))]
   fits <- is_even(parts$share) && length(own) == length(numbers) && !all(own %in% numbers)

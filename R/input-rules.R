@@ -156,12 +156,10 @@ cross_strata <- function(columns) {
 # The value of an argument that may name columns without quotes, as `a` or `c(a, b)`. A variable of
 # that name comes first. `code` is the argument as it was written.
 bare_columns <- function(value, code, x, arg) {
-  terms <- if (is.call(code) && identical(code[[1]], quote(c))) as.list(code)[-1] else list(code)
-  bare <- vapply(terms, is.symbol, NA)
-  if (!any(bare) || !all(bare | vapply(terms, is.character, NA))) {
+  names <- written_names(code)
+  if (is.null(names)) {
     return(value)
   }
-  names <- vapply(terms, as.character, "")
   value <- tryCatch(value, error = identity)
   failed <- inherits(value, "error")
   # Many a column has the name of a function, such as `class`.
@@ -177,6 +175,13 @@ bare_columns <- function(value, code, x, arg) {
     ))
   }
   value
+}
+
+# The names in `a` or `c(a, "b")`. NULL for any other code, and where all of them have quotes.
+written_names <- function(code) {
+  terms <- if (is.call(code) && identical(code[[1]], quote(c))) as.list(code)[-1] else list(code)
+  bare <- vapply(terms, is.symbol, NA)
+  if (any(bare) && all(bare | vapply(terms, is.character, NA))) vapply(terms, as.character, "")
 }
 
 read_groups <- function(value) {

@@ -1,5 +1,5 @@
-# Partitions as rsample's objects. rsample and tune look for a function named as the first class, and
-# call it with the attributes when they split again, so both must be rsample's own.
+# Partitions as rsample's objects. rsample and tune look for a function named as the first class,
+# and call it with the attributes when they split again, so both must be rsample's own.
 
 # The columns that hold the `strata` and the `group`, if any one does. rsample can stratify groups
 # only if each lies within one stratum.

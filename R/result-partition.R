@@ -44,8 +44,8 @@ new_partition <- function(part, labels, x, input, bound, match) {
 #' @return `print()` and `plot()` return `x`, invisibly.
 #'
 #' `summary()` returns a list of class `summary.mmd_partition`, with a `headline` and up to three
-#' data frames. `parts` has the `rows`, `mmd` and `mmd_random` of each `part`. `numbers` and `levels`
-#' are as for [mmd_quantization], with a `part` for each subset.
+#' data frames. `parts` has the `rows`, `mmd` and `mmd_random` of each `part`. `numbers` and
+#' `levels` are as for [mmd_quantization], with a `part` for each subset.
 #'
 #' `as.data.frame()` returns the table with one more column, `.part`.
 #' @examples

@@ -27,7 +27,7 @@ plan_parts <- function(bound, rules, effort, circulant = FALSE, mass_cost = 0) {
     landmarks = if (large) tuning$groups$landmarks[2] else landmarks,
     chains = if (chained) clamp(2 * floor(blocks / 16), 2, tuning$most_chains) else 1,
     same_strata = circulant || chained, mass_cost = mass_cost,
-    levelled = whole && units >= set$levelled && !circulant && is_even(rules$share),
+    levelled = all(whole, units >= set$levelled, !circulant, is_even(rules$share)),
     exact_rows = if (large) tuning$groups$exact_rows else bound$rows,
     tries = if (circulant || bound$rows > 2000) 1 else tries,
     work = units * (sweeps * step + block * (2 + pair_work(bound)))

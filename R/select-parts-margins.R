@@ -1,7 +1,8 @@
 # The features that `match = "margins"` balances: see src/search/parts_margins.h.
 #
-# Whatever a split balances, and a model can also fit, makes the test set look more like the training
-# set than new data would. The bias grows with the features for each row, so they are kept few.
+# Whatever a split balances, and a model can also fit, makes the test set look more like the
+# training set than new data would. The bias grows with the features for each row, so they are kept
+# few.
 
 rank_bins <- 32L
 
@@ -33,8 +34,8 @@ margin_features <- function(bound, groups, parts) {
   )
 }
 
-# Bins of about equal counts, and in each the mean of cos(j pi u) / j over its ranks u. These are the
-# leading terms of the Cramer-von Mises distance.
+# Bins of about equal counts, and in each the mean of cos(j pi u) / j over its ranks u. These are
+# the leading terms of the Cramer-von Mises distance.
 rank_scores <- function(values, count, importance) {
   sorted <- sort(values)
   cuts <- sorted[floor((seq_len(rank_bins) - 1) * length(sorted) / rank_bins) + 1]

@@ -106,8 +106,8 @@ slot_pattern <- function(share, units) {
   pattern
 }
 
-# The first row of the circulant matrix C for which sum_ab C[a, b] <e_a, e_b>, over the slots' errors,
-# is the weighted sum of the parts' squared errors, averaged over the rotations.
+# The first row of the circulant matrix C for which sum_ab C[a, b] <e_a, e_b>, over the slots'
+# errors, is the weighted sum of the parts' squared errors, averaged over the rotations.
 slot_coupling <- function(pattern, weights) {
   slots <- length(pattern)
   member <- scale(outer(pattern, seq_along(weights), `==`), scale = FALSE)

@@ -18,10 +18,11 @@ new_part_task <- function(bound, match, rules, parts, effort) {
 partition_rows <- function(task, parts, assigned = NULL, fair = TRUE) {
   rules <- part_rules(task$units, parts, assigned)
   count <- length(parts$share)
-  symmetric <- is.null(assigned) && all(vapply(parts[c("share", "low", "high", "absence")], is_even, NA))
+  alike <- vapply(parts[c("share", "low", "high", "absence")], is_even, NA)
+  symmetric <- all(is.null(assigned), alike)
   part <- if (symmetric && count == length(rules$size)) {
     seq_len(count)
-  } else if (fair && !symmetric && is.null(assigned) && !rules$grouped) {
+  } else if (all(fair, !symmetric, is.null(assigned), !rules$grouped)) {
     partition_by_slots(task, rules)
   } else {
     search_parts(task, rules)

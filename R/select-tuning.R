@@ -79,9 +79,9 @@ tuning <- list(
     sample = 4000,
     # Shards keep this multiple of the engine's presample, which is more even than theirs together.
     surplus = 2,
-    # A region may have this many rows, or those of the largest shard. It has at least `region_picks`,
-    # and where rows are not eligible, up to `ruled_region` rows are one: memory against the error
-    # at its border.
+    # A region may have this many rows, or those of the largest shard. It has at least
+    # `region_picks`, and where rows are not eligible, up to `ruled_region` rows are one: memory
+    # against the error at its border.
     region = 10000, region_picks = 256, ruled_region = 250000,
     # The share of the waiting regions that a wave takes: busy workers against error that adds up.
     wave = 0.6,
@@ -97,24 +97,24 @@ tuning <- list(
     landmarks = c(128, 384), base_work = 4e5, row_work = 1200, pair_work = 400,
     hot = 0.3, cold = 0.03
   ),
-  # Joint partitions (partitions.R). Up to `whole` units are one block; `block` and `landmarks` go by
-  # depth. Sweeps cost least_work, and unit_work for each unit. Tiny tables get tries / units^2 fresh
-  # starts, since their rules may bar every path between two answers. From `levelled` units on, a
-  # little of the mean MMD is given up to bring the worst part near the best.
+  # Joint partitions (partitions.R). Up to `whole` units are one block; `block` and `landmarks` go
+  # by depth. Sweeps cost least_work, and unit_work for each unit. Tiny tables get tries / units^2
+  # fresh starts, since their rules may bar every path between two answers. From `levelled` units
+  # on, a little of the mean MMD is given up to bring the worst part near the best.
   parts = list(
     whole = 4200, block = c(512, 1024), landmarks = c(48, 128), neighbours = 32, least_work = 1e8,
     unit_work = 1e4, most_sweeps = 500, hot = 0.15, cold = 0.015, tries = 2000, most_slots = 100,
     levelled = 600, exact_work = 1e9
   ),
-  # Balanced margins (bias.R). The search stops at `goal` times the imbalance of chance. A lower goal,
-  # more rank scores or more levels make the test error steadier, but lower. Holding the `neighbours`
-  # undoes most of that; above `neighbour_rows` there is little to undo. After a repair that adds
-  # `noise` of chance's imbalance, the search runs again.
+  # Balanced margins (bias.R). The search stops at `goal` times the imbalance of chance. A lower
+  # goal, more rank scores or more levels make the test error steadier, but lower. Holding the
+  # `neighbours` undoes most of that; above `neighbour_rows` there is little to undo. After a repair
+  # that adds `noise` of chance's imbalance, the search runs again.
   margins = list(
     goal = 0.09, scores = c(2, 4), rows_per_score = 100, score_weight = 0.6, most_levels = 100,
     neighbours = 3, neighbour_rows = 5000, drift_cost = 0.3, patience = 20000, noise = 0.02
   ),
-  # Probability samples (partitions.R): the range of their number, their rows in all, and the cost of
-  # one more copy of each row. A higher mass_cost steadies estimated totals, and raises the MMD.
+  # Probability samples (partitions.R): the range of their number, their rows in all, and the cost
+  # of one more copy of each row. A higher mass_cost steadies estimated totals, and raises the MMD.
   samples = list(count = c(8, 400), copies = 2e5, copy_cost = 0.005, mass_cost = 0.5)
 )

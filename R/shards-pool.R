@@ -36,7 +36,8 @@ run_tasks <- function(pool, work, tasks, config, keep = identity, bytes = 0, loa
     return(lapply(tasks, function(task) finish(run_task(work, load(task), config))))
   }
   batches <- batch_tasks(tasks, bytes, pool$workers)
-  do.call(c, run_batches(pool, work, batches, config, function(results) lapply(results, finish), load))
+  finish_batch <- function(results) lapply(results, finish)
+  do.call(c, run_batches(pool, work, batches, config, finish_batch, load))
 }
 
 # A future costs about as much as a small task, so tasks travel together as far as memory allows.

@@ -1,5 +1,5 @@
-# One shard, as a worker reads it. A task takes its own part, most often one source, and the `config`
-# that all tasks share.
+# One shard, as a worker reads it. A task takes its own part, most often one source, and the
+# `config` that all tasks share.
 
 # What drop_rows() returns, with the matched `columns` as a `table`, and the columns of the rules as
 # `weights`, `eligible` and `cells`.
@@ -21,7 +21,8 @@ read_shard <- function(source, config) {
   if (length(shard$kept) > 0L) {
     shard <- c(shard, in_shard(source, list(
       weights = shard_weights(shard, config$weights),
-      eligible = shard_eligible(shard, config$eligible), cells = strata_cells(shard$x, config$strata),
+      eligible = shard_eligible(shard, config$eligible),
+      cells = strata_cells(shard$x, config$strata),
       columns = choose_columns(x, config$kernel, matched_cols(x, config), config$importance)
     )))
   }
@@ -94,12 +95,14 @@ strata_cells <- function(x, names) {
     pairs <- complex(real = code, imaginary = match(cells, cells))
     match(pairs, unique(pairs))
   }, columns, 0)
-  list(code = code, values = list2DF(stats::setNames(lapply(columns, `[`, !duplicated(code)), names)))
+  values <- lapply(columns, `[`, !duplicated(code))
+  list(code = code, values = list2DF(stats::setNames(values, names)))
 }
 
 # What two reads of a shard must agree in.
 shard_signature <- function(shard, summary = summarise_table(shard$table, shard$weights)) {
-  rules <- Filter(length, list(shard$weights, shard$eligible, if (!is.null(shard$cells$values)) shard$cells$code))
+  cells <- if (!is.null(shard$cells$values)) shard$cells$code
+  rules <- Filter(length, list(shard$weights, shard$eligible, cells))
   c(
     summary[c("names", "rows", "kind", "step", "units", "text", "moments")],
     lapply(rules, vector_moments)
@@ -130,7 +133,9 @@ shard_records <- function(shard, source, config) {
 }
 
 take_records <- function(records, rows) {
-  lapply(records, function(field) if (is.null(dim(field))) field[rows] else field[, rows, drop = FALSE])
+  lapply(records, function(field) {
+    if (is.null(dim(field))) field[rows] else field[, rows, drop = FALSE]
+  })
 }
 
 join_records <- function(parts) {

@@ -19,7 +19,8 @@ plan_shards <- function(survey, bounds, config) {
   largest <- max(survey$largest, limits$region)
   # Rules can force picks far from the rows that they stand for, which one region makes up for best.
   ruled <- !all(sample$eligible) && sum(kept) <= limits$ruled_region
-  count <- if (ruled) 1 else clamp(bounds$n %/% limits$region_picks, 1, ceiling(round(sum(kept)) / largest))
+  most <- if (ruled) 1 else ceiling(round(sum(kept)) / largest)
+  count <- clamp(bounds$n %/% limits$region_picks, 1, most)
   landmarks <- spread_rows(survey$bound$rows, costs$landmarks, survey$mass)
   list(
     n = bounds$n, thinning = thinning, regions = cut_regions(bound, kept, count, config$seed),
@@ -81,7 +82,10 @@ thin_records <- function(records, bound, chance, seed) {
   problem <- new_problem(bound, 1L, list(weights = proportions(chance)), new_constraints(0L))
   rows <- sort(cut_blocks(problem, list(sample = size, block = bound$rows), seed)$rows)
   weights <- records$weights[rows] / pmin(1, size * problem$target$weights[rows])
-  list(rows = rows, weights = if (sum(weights) > 0) sum(records$weights) * proportions(weights) else weights)
+  if (sum(weights) > 0) {
+    weights <- sum(records$weights) * proportions(weights)
+  }
+  list(rows = rows, weights = weights)
 }
 
 # A signed measure on the columns of `values`: its potential at the landmarks, and then its total.
@@ -110,7 +114,8 @@ distribute_table <- function(shard, source, config) {
   change <- replace(numeric(bound$rows), kept$rows, kept$weights) - records$weights
   numeric <- seq_len(nrow(bound$values) - length(bound$mismatch))
   radius <- sqrt(max(colSums(bound$values[numeric, , drop = FALSE]^2)))
-  codes <- vapply(length(numeric) + seq_along(bound$mismatch), function(d) max(bound$values[d, ]), 0)
+  coded <- length(numeric) + seq_along(bound$mismatch)
+  codes <- vapply(coded, function(d) max(bound$values[d, ]), 0)
   thinned <- replace(take_records(records, kept$rows), "weights", kept["weights"])
   list(
     records = c(thinned, list(shard = rep(source$place, length(kept$rows)), indices = kept$rows)),

@@ -2,8 +2,8 @@
 
 pick_fields <- c("shard", "indices", "stratum")
 
-# All rows are at hand, so they are picked and scored as mmd_quantize() would. `kernel` still has the
-# user's bandwidth.
+# All rows are at hand, so they are picked and scored as mmd_quantize() would. `kernel` still has
+# the user's bandwidth.
 pick_from_whole <- function(records, strata, kernel, config) {
   weights <- unit_weights(records$weights)
   bound <- bind_shard(records$values, replace(config, "kernel", list(kernel)), weights)
@@ -81,6 +81,8 @@ solve_region <- function(task, config) {
   }
   list(
     picks = if (n > 0) take_records(records[pick_fields], rows),
-    error = landmark_error(records$values, tabulate(rows, size) - config$n * records$weights, config)
+    error = landmark_error(
+      records$values, tabulate(rows, size) - config$n * records$weights, config
+    )
   )
 }

@@ -15,7 +15,9 @@ survey_table <- function(shard, sampled, encode_only = FALSE) {
     return(found)
   }
   names <- column_names(shard$x)
-  header <- list(names = names %||% seq_len(NCOL(shard$x)), named = !is.null(names), arg = summary$arg)
+  header <- list(
+    names = names %||% seq_len(NCOL(shard$x)), named = !is.null(names), arg = summary$arg
+  )
   c(found, list(
     signature = if (encode_only) shard_signature(shard) else shard_signature(shard, summary),
     columns = shard$columns, header = if (isTRUE(shard$columns$narrowed)) header,
@@ -53,13 +55,15 @@ sample_shard <- function(shard, count) {
 
 # Returns the `sources` that have rows, each with what a worker needs to make its records; the
 # `recipe`, `columns` and `strata` of the whole; a `sample` of records with its `bound` kernel; and
-# the sample's part of the target as a `table`. A `target` is one more shard, which this process holds.
+# the sample's part of the target as a `table`. A `target` is one more shard, which this process
+# holds.
 survey_shards <- function(pool, sources, n, config, scale, target) {
   config$sampled <- tuning$shards$sample / length(sources)
   config$targeted <- !is.null(target)
   parts <- run_tasks(pool, survey_shard, sources, config)
   sizes <- vapply(parts, function(part) part$summary$rows, 0)
-  survey <- list(rows = sum(sizes), largest = max(sizes), empty = sum(vapply(parts, `[[`, 0L, "empty")))
+  empty <- sum(vapply(parts, `[[`, 0L, "empty"))
+  survey <- list(rows = sum(sizes), largest = max(sizes), empty = empty)
   check_size(n, survey$rows)
   parts <- parts[sizes > 0]
   # Columns that are not matched come back too, so they must agree as well.

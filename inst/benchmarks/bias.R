@@ -1,6 +1,7 @@
 # The bias of a test error, and the balance of the test set. Each draw takes 600 rows of a large
-# table, holds a fifth of them out, and fits on the rest. The truth is the same model's loss on 2,000
-# other rows. Give numbers of studies as arguments to run only those, and keep the others' results.
+# table, holds a fifth of them out, and fits on the rest. The truth is the same model's loss on
+# 2,000 other rows. Give numbers of studies as arguments to run only those, and keep the others'
+# results.
 source("common.R")
 
 with_outcome <- function(table, outcome) {
@@ -41,7 +42,8 @@ learners <- list(
   boosting = function(train, new) {
     fit <- gbm::gbm.fit(
       predictors(train), train$outcome,
-      distribution = "gaussian", n.trees = 40, interaction.depth = 3, shrinkage = 0.2, verbose = FALSE
+      distribution = "gaussian", n.trees = 40, interaction.depth = 3, shrinkage = 0.2,
+      verbose = FALSE
     )
     stats::predict(fit, predictors(new), n.trees = 40)
   }
@@ -57,7 +59,9 @@ methods <- list(
   random = function(data) sample(600, 120),
   split = function(data) rsample::complement(mmd_split(data, 0.8)),
   folds = function(data) rsample::complement(mmd_vfold(data, 5)$splits[[1]]),
-  joint_split = function(data) rsample::complement(mmd_split(data, 0.8, match = "joint", effort = 0.3)),
+  joint_split = function(data) {
+    rsample::complement(mmd_split(data, 0.8, match = "joint", effort = 0.3))
+  },
   joint_folds = function(data) {
     rsample::complement(mmd_vfold(data, 5, match = "joint", effort = 0.3)$splits[[1]])
   }

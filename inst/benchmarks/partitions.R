@@ -1,5 +1,5 @@
-# Joint partitions, their time on a large table, and probability samples beside the local cube method.
-# Give "joint", "large" or "samples" as an argument to run only that.
+# Joint partitions, their time on a large table, and probability samples beside the local cube
+# method. Give "joint", "large" or "samples" as an argument to run only that.
 source("common.R")
 wanted <- function(name) length(commandArgs(TRUE)) == 0L || name %in% commandArgs(TRUE)
 

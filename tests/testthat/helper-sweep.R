@@ -72,7 +72,7 @@ are_weights <- function(found) all(is.finite(found) & found >= 0) && abs(sum(fou
 is_distance <- function(found) !anyNA(found) && all(found >= 0)
 
 # Each makes one call on a table of the given size, and says whether its result is valid.
-sweep_entries <- list(
+pick_entries <- list(
   quantize = function(rows, columns, n, scale) {
     input <- extreme_input(rows, columns)
     q <- mmd_quantize(input$x, n, input$kernel,
@@ -127,9 +127,14 @@ sweep_entries <- list(
   },
   sample = function(rows, columns, n, scale) {
     input <- extreme_input(rows, columns)
-    s <- mmd_sample(input$x, n, input$kernel, prob = extreme_weights(rows), scale = scale, effort = 0)
+    s <- mmd_sample(input$x, n, input$kernel,
+      prob = extreme_weights(rows), scale = scale, effort = 0
+    )
     are_rows(s$indices, n, rows) && are_weights(s$weights) && is_distance(s$mmd)
-  },
+  }
+)
+
+option_entries <- list(
   target = function(rows, columns, n, scale) {
     input <- extreme_input(rows, columns, c("cube", "function"))
     q <- mmd_quantize(input$x, n, input$kernel,
@@ -177,7 +182,10 @@ sweep_entries <- list(
       kernel = one_of(NULL, kernel_imq(), kernel_imq(magnitude())), scale = scale, effort = 0
     )
     are_rows(attr(thinned, "indices"), n, rows)
-  },
+  }
+)
+
+other_entries <- list(
   solve = function(rows, columns, n, scale) {
     rows <- min(rows, 200)
     input <- extreme_input(rows, columns)
@@ -235,6 +243,8 @@ sweep_entries <- list(
     is_distance(discrepancy(x, sample(discrepancy_types, 1L)))
   }
 )
+
+sweep_entries <- c(pick_entries, option_entries, other_entries)
 
 # The call that `seed` makes, and its `outcome`: "valid", "refused", or what is wrong. A warning is
 # wrong, and so is a hang.

@@ -34,7 +34,9 @@ test_that("the default balances each column, with or without strata", {
   set.seed(1)
   chance <- rowMeans(replicate(40, gaps(sample(1000, 300))))
   for (strata in list(NULL, factor(quakes$stations %/% 5))) {
-    own <- replicate(12, gaps(rsample::complement(quietly(mmd_split(quakes, 0.7, strata = strata)))))
+    own <- replicate(12, {
+      gaps(rsample::complement(quietly(mmd_split(quakes, 0.7, strata = strata))))
+    })
     expect_true(all(rowMeans(own) < c(1 / 3, 0.8) * chance))
   }
 })

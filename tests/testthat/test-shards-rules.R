@@ -19,7 +19,9 @@ test_that("weights, strata and eligible rows go together on every route", {
   for (case in cases) {
     x <- case$x
     shards <- cut_shards(x)
-    q <- quiet_shards(shards, case$n, weights = "weight", strata = "town", eligible = "free", cols = matched)
+    q <- quiet_shards(shards, case$n,
+      weights = "weight", strata = "town", eligible = "free", cols = matched
+    )
     rows <- rows_in_whole(q, shards)
     expect_length(unique(rows), case$n)
     expect_equal(q$points, x[rows, ], ignore_attr = "row.names")
@@ -48,7 +50,9 @@ test_that("the columns of weights and eligible are matched only on request", {
 test_that("shards may have no weight or no eligible row, and weights set the bandwidth", {
   x <- data.frame(age = people$age, weight = people$age > 0, free = people$age < 1)
   for (n in c(1, 30, 1500)) {
-    q <- quiet_shards(cut_shards(x[-3]), n, weights = "weight", kernel = kernel_gaussian(), scale = FALSE)
+    q <- quiet_shards(cut_shards(x[-3]), n,
+      weights = "weight", kernel = kernel_gaussian(), scale = FALSE
+    )
     expect_gt(min(q$points$age), -0.01)
     expect_equal(q$kernel$bandwidth, median(dist(sample(x$age[x$weight], 2000))), tolerance = 0.15)
     expect_lt(max(quiet_shards(cut_shards(x[-2]), n, eligible = "free")$points$age), 1)
@@ -65,12 +69,15 @@ test_that("a few eligible rows are all found", {
 test_that("strata are the whole table's quartiles, crossed, or very many", {
   for (case in cases) {
     x <- transform(case$x, site = factor(seq_along(age) %% 37), pay = round(pay, 1))
-    quarter <- function(values, all) findInterval(values, quantile(all, 1:3 / 4, type = 1), left.open = TRUE)
+    quarter <- function(values, all) {
+      findInterval(values, quantile(all, 1:3 / 4, type = 1), left.open = TRUE)
+    }
     q <- quiet_shards(cut_shards(x), case$n, strata = c("pay", "town"), cols = "age")
     expect_shares(
       paste(quarter(q$points$pay, x$pay), q$points$town), paste(quarter(x$pay, x$pay), x$town)
     )
-    expect_shares(quiet_shards(cut_shards(x), case$n, strata = "site", cols = matched)$points$site, x$site)
+    q <- quiet_shards(cut_shards(x), case$n, strata = "site", cols = matched)
+    expect_shares(q$points$site, x$site)
   }
 })
 
@@ -85,7 +92,8 @@ test_that("another target is matched and scored as mmd() would", {
     weights <- replace(numeric(bound$rows), bound$target_rows, proportions(target$pay))
     rules <- list(eligible = weights == 0)
     greedy <- pick_rows(new_selection(bound, weights, rules, "greedy", 0, mmd_control()), n, FALSE)
-    expect_lt(q$mmd, 1.3 * mmd(case$x[greedy$indices, matched], target, target_weights = target$pay))
+    reached <- mmd(case$x[greedy$indices, matched], target, target_weights = target$pay)
+    expect_lt(q$mmd, 1.3 * reached)
   }
   box <- target_uniform(c(age = -1, pay = 0), c(1, 2))
   q <- quiet_shards(cut_shards(people), 30, target = box, cols = matched, importance = c(pay = 2))
@@ -97,7 +105,8 @@ test_that("another target is matched and scored as mmd() would", {
 test_that("strata take the target's shares if it has their column", {
   target <- transform(few, town = rep_len(c("Lyon", "Oslo"), 400))
   pick <- function(target) {
-    quiet_shards(cut_shards(people), 40, target = target, strata = "town", cols = matched)$points$town
+    q <- quiet_shards(cut_shards(people), 40, target = target, strata = "town", cols = matched)
+    q$points$town
   }
   expect_shares(pick(target), target$town)
   expect_shares(pick(target[matched]), people$town)
@@ -117,7 +126,9 @@ test_that("bad rules are refused, with their shard and row", {
   expect_refusal(quiet_shards(shards, 2, weights = "weight"), "west.*Row 7 is NA")
   reads <- 0
   changing <- function(i) transform(few, free = xor(free, (reads <<- reads + 1) > 1))
-  expect_refusal(quiet_shards(1, 2, read = changing, eligible = "free"), "changed", "mmdquant_error_shard")
+  expect_refusal(
+    quiet_shards(1, 2, read = changing, eligible = "free"), "changed", "mmdquant_error_shard"
+  )
 })
 
 test_that("each shard is read three times, and no temporary file is left", {
@@ -153,18 +164,21 @@ test_that("Parquet files and database queries give the rows that data frames do"
   shards <- split(x, (x$id - 1) %/% 100)
   pick <- function(shards, read) {
     q <- with_seed(1, quiet_shards(
-      shards, 12, read = read, cols = matched, weights = "weight", strata = "town", eligible = "free"
+      shards, 12,
+      read = read, cols = matched, weights = "weight", strata = "town", eligible = "free"
     ))
     q$points$id
   }
   folder <- withr::local_tempdir()
   Map(nanoparquet::write_parquet, shards, file.path(folder, paste0(1:4, ".parquet")))
-  expect_identical(pick(list.files(folder, full.names = TRUE), nanoparquet::read_parquet), pick(shards, identity))
+  files <- list.files(folder, full.names = TRUE)
+  expect_identical(pick(files, nanoparquet::read_parquet), pick(shards, identity))
   database <- DBI::dbConnect(RSQLite::SQLite(), file.path(folder, "people.sqlite"))
   withr::defer(DBI::dbDisconnect(database))
   DBI::dbWriteTable(database, "people", x)
   query <- function(part) {
-    DBI::dbGetQuery(database, "SELECT * FROM people WHERE (id - 1) / 100 = ? ORDER BY id", list(part))
+    query <- "SELECT * FROM people WHERE (id - 1) / 100 = ? ORDER BY id"
+    DBI::dbGetQuery(database, query, list(part))
   }
   expect_identical(pick(0:4, query), pick(c(shards, list(x[0, ])), identity))
 })
