@@ -31,7 +31,16 @@ bind_matrix_rows <- function(parts) {
   if (!all(stackable) || !any(vapply(parts, is_sparse, NA))) {
     return(bind_shard_rows(lapply(parts, dense_copy, "shards", "A mix with data frames")))
   }
-  Reduce(rbind, lapply(parts, align_columns, parts[[1]]))
+  bind_matrices(lapply(parts, align_columns, parts[[1]]), rbind)
+}
+
+# Matrix binds two at a time, and would copy the first of them once for each of the others.
+bind_matrices <- function(parts, bind = cbind) {
+  if (length(parts) <= 2L || !any(vapply(parts, is_sparse, NA))) {
+    return(do.call(bind, unname(parts)))
+  }
+  first <- seq_len(length(parts) %/% 2L)
+  bind(bind_matrices(parts[first], bind), bind_matrices(parts[-first], bind))
 }
 
 align_columns <- function(part, first) {

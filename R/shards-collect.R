@@ -26,7 +26,7 @@ collect_rows <- function(pool, picked, survey, frame, config) {
   c(if (!is.null(frame)) score_sketch(sketch, survey, config), list(
     shard = picked$shard[order], indices = unlist(field("indices")),
     points = bind_shard_rows(field("table")), shown = bind_shard_rows(field("shown")),
-    values = do.call(cbind, field("values"))
+    values = bind_matrices(field("values"))
   ))
 }
 

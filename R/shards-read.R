@@ -140,7 +140,8 @@ take_records <- function(records, rows) {
 
 join_records <- function(parts) {
   lapply(stats::setNames(nm = names(parts[[1]])), function(name) {
-    do.call(if (name == "values") cbind else c, lapply(parts, `[[`, name))
+    pieces <- lapply(parts, `[[`, name)
+    if (name == "values") bind_matrices(pieces) else do.call(c, pieces)
   })
 }
 

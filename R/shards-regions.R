@@ -113,7 +113,8 @@ distribute_table <- function(shard, source, config) {
   kept <- thin_records(records, bound, chance, source$seed)
   change <- replace(numeric(bound$rows), kept$rows, kept$weights) - records$weights
   numeric <- seq_len(nrow(bound$values) - length(bound$mismatch))
-  radius <- sqrt(max(colSums(bound$values[numeric, , drop = FALSE]^2)))
+  sum_columns <- if (is_dense(bound)) colSums else Matrix::colSums
+  radius <- sqrt(max(sum_columns(bound$values[numeric, , drop = FALSE]^2)))
   coded <- length(numeric) + seq_along(bound$mismatch)
   codes <- vapply(coded, function(d) max(bound$values[d, ]), 0)
   thinned <- replace(take_records(records, kept$rows), "weights", kept["weights"])
@@ -131,7 +132,9 @@ distribute_shards <- function(pool, survey, spool, config) {
   strata <- length(survey$strata$share)
   cells <- numeric(strata * config$regions$count)
   all <- list(error = 0, due = 0, extent = 0, mass = cells, count = cells)
-  all$example <- matrix(0, nrow(config$landmarks), strata)
+  # A stratum without candidates keeps the first column, which is the origin.
+  examples <- list(0 * config$landmarks[, 1L, drop = FALSE])
+  example_at <- rep(1L, strata)
   add <- function(part) {
     spool_records(spool, part$records)
     open <- take_records(part$records, which(part$records$eligible))
@@ -139,17 +142,19 @@ distribute_shards <- function(pool, survey, spool, config) {
     at <- sort(unique(cell))
     all$mass[at] <<- all$mass[at] + c(rowsum(open$weights, cell))
     all$count[at] <<- all$count[at] + tabulate(match(cell, at), length(at))
-    all$example[, open$stratum] <<- open$values
+    new <- which(!duplicated(open$stratum) & example_at[open$stratum] == 1L)
+    example_at[open$stratum[new]] <<- max(example_at) + seq_along(new)
+    examples <<- c(examples, if (length(new) > 0L) list(open$values[, new, drop = FALSE]))
     all[c("error", "due")] <<- Map(`+`, all[c("error", "due")], part[c("error", "due")])
     all$extent <<- pmax(part$extent, all$extent)
     NULL
   }
-  bytes <- survey$largest * record_bytes(take_records(survey$sample, 1L))
+  bytes <- survey$largest * record_bytes(survey$sample) / length(survey$sample$weights)
   thinned <- min(1, (config$thinning$size %||% Inf) / survey$rows)
   run_tasks(pool, distribute_shard, survey$sources, config, add, bytes * thinned)
   if (!is.null(survey$target)) {
     add(distribute_table(survey$target, survey$target_source, config))
   }
   flush_spool(spool)
-  all
+  c(all, list(example = bind_matrices(examples)[, example_at, drop = FALSE]))
 }

@@ -10,7 +10,11 @@ new_spool <- function(regions) {
   spool
 }
 
-record_bytes <- function(records) 8 * length(records$values) + 28 * length(records$weights)
+record_bytes <- function(records) {
+  values <- records$values
+  (if (is_sparse(values)) 12 * length(values@x) else 8 * length(values)) +
+    28 * length(records$weights)
+}
 
 spool_records <- function(spool, records) {
   spool$waiting[[length(spool$waiting) + 1L]] <- records

@@ -182,3 +182,22 @@ test_that("Parquet files and database queries give the rows that data frames do"
   }
   expect_identical(pick(0:4, query), pick(c(shards, list(x[0, ])), identity))
 })
+
+test_that("sparse shards stay sparse on every route, and are scored as their dense copy is", {
+  skip_if_not_installed("Matrix", "1.5-0")
+  for (case in list(c(400, 20), c(24000, 30), c(24000, 600))) {
+    dense <- mostly_zero(case[1], 20)
+    shards <- lapply(split(seq_len(case[1]), gl(5, case[1] / 5)), function(rows) dense[rows, ])
+    shards[-2] <- lapply(shards[-2], sparse_copy)
+    for (scale in list(TRUE, "unit")) {
+      q <- quiet_shards(shards, case[2], scale = scale)
+      expect_s4_class(q$points, "dgCMatrix")
+      points <- dense[rows_in_whole(q, shards), ]
+      expect_identical(as.matrix(q$points), points)
+      exact <- quietly(mmd(points, dense, scale = scale, exact = TRUE))
+      expect_lte(abs(q$mmd - exact), 4 * q$mmd_se + 1e-9)
+      whole <- quietly(mmd_quantize(dense, case[2], scale = scale, effort = 0))
+      expect_lt(exact, 1.2 * whole$mmd)
+    }
+  }
+})
