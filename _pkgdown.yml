@@ -2,7 +2,7 @@ template:
   bootstrap: 5
 
 reference:
-  - title: Pick rows of a table
+  - title: Shrink a table, or match a population
     contents:
       - mmd_quantize
       - mmd_limit
@@ -11,29 +11,20 @@ reference:
       - predict.mmd_quantization
       - mmdquant-tables
       - mmd_control
-  - title: Split data and thin draws
-    contents:
-      - mmd_split
-      - mmd_thin
+  - title: Make test sets and folds
+    contents: [mmd_split]
+  - title: Make trial arms, or draw a survey sample
+    contents: [mmd_partition, mmd_partition-methods, mmd_sample]
+  - title: Weight rows
+    contents: [mmd_weights]
+  - title: Thin a sampler's draws
+    contents: [mmd_thin]
   - title: Design an experiment
-    contents:
-      - mmd_design
-      - targets
-      - plot.mmd_design
-      - design_criteria
-  - title: Measure a match
-    contents:
-      - mmd
-      - mmd_balance
-      - discrepancy
-      - kernels
-      - kernel_matrix
-  - title: Solve for weights
-    contents:
-      - mmd_weights
-      - mmd_solve
-      - mmd_path
-      - project_simplex
+    contents: [mmd_design, targets, plot.mmd_design, design_criteria]
+  - title: Check a match
+    contents: [mmd_balance, mmd, discrepancy, kernels, kernel_matrix]
+  - title: Study the relaxed problem
+    contents: [mmd_solve, mmd_path, project_simplex]
 
 articles:
   - title: Tasks

@@ -49,11 +49,15 @@ run_calls <- function(caller) {
 
 reached <- character()
 tortured_call <- function(entry, ...) {
-  list(...)
+  # Drawing a progress bar is R's own code too, so a function that only allocates stands in for it.
+  arguments <- lapply(list(entry, ...), function(value) {
+    if (is.list(value) && is.function(value[["progress"]])) value$progress <- function(work) -work
+    value
+  })
   reached <<- union(reached, entry$name)
   on.exit(gctorture(FALSE))
   gctorture(TRUE)
-  .Call(entry, ...)
+  do.call(.Call, arguments)
 }
 
 expected <- run_calls(function(...) .Call(...))

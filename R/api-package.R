@@ -1,11 +1,15 @@
 #' @section Where to start:
-#' | Task | Function | Vignette |
+#' | I want to | Function | Vignette |
 #' |---|---|---|
-#' | pick rows of a table | [mmd_quantize()], [mmd_quantize_shards()] | `mmdquant`, `large-data` |
+#' | shrink a table | [mmd_quantize()], [mmd_quantize_shards()] | `mmdquant`, `large-data` |
+#' | match a population, within quotas | [mmd_quantize()], [mmd_limit()] | `matching` |
 #' | make test sets and folds | [mmd_split()], [mmd_vfold()] | `splitting` |
+#' | make trial arms, or draw a survey sample | [mmd_partition()], [mmd_sample()] | `splitting` |
+#' | weight rows, or reduce scenarios | [mmd_weights()], [mmd_quantize()] | `weights` |
 #' | thin a sampler's draws | [mmd_thin()] | `thinning` |
-#' | design an experiment | [mmd_design()] | `designs` |
-#' | solve for weights | [mmd_weights()], [mmd_solve()], [mmd_path()] | `method` |
+#' | design an experiment | [mmd_design()], [targets] | `designs` |
+#' | check a match | [mmd_balance()], [mmd()], [discrepancy()] | `mmdquant` |
+#' | study the relaxed problem | [mmd_solve()], [mmd_path()] | `method` |
 #'
 #' @section Limits:
 #' A request past one of these is refused at once.
@@ -15,6 +19,8 @@
 #' | runs of a design | 5,000 |
 #' | factors of a target | 200 |
 #' | strata, together with groups | 10,000 |
+#' | strata times parts | 50 million |
+#' | cells of a sparse matrix, for a use that reads every cell | 2^25 |
 #' | values of [kernel_matrix()] | 2^28 |
 #' | weights that the Newton solver moves at once | 4,096 |
 #' | `size` in [mmd_solve()] and [mmd_path()] | 2,000 |

@@ -103,7 +103,7 @@
 #' @param target_weights A numeric vector with a value of at least 0 for each row of `target`, or
 #'   `NULL` for equal weights.
 #' @param limits An [mmd_limit()] or a list of them: bounds on totals and counts over the chosen
-#' rows.
+#'   rows.
 #' @param equal_weights `TRUE` or `FALSE`: must each row count the same? See Unequal weights.
 #' @return A list of class `mmd_quantization`, with these fields:
 #' * `indices`: `n` distinct row numbers of `x`, increasing; for `"greedy"`, in the order chosen,

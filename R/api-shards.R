@@ -1,9 +1,9 @@
 #' Pick the n rows that best represent a table in shards
 #'
 #' [mmd_quantize()] for a table that is stored in pieces, and may not fit in memory. Workers read
-#' the shards, each three times. Scaling, category levels, strata and a median
-#' bandwidth are those of the whole table. Shards may be unequal, sorted, empty or unlike each
-#' other, but must have the same columns: see [mmdquant-tables].
+#' the shards, each three times. Scaling, category levels, strata and a median bandwidth are those
+#' of the whole table. Shards may be unequal, sorted, empty, sparse or unlike each other, but
+#' must have the same columns: see [mmdquant-tables].
 #'
 #' @section Workers:
 #' The work runs wherever `future::plan()` says, or in this process if the future package is not

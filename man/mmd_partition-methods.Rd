@@ -41,8 +41,8 @@ columns to plot.}
 \code{print()} and \code{plot()} return \code{x}, invisibly.
 
 \code{summary()} returns a list of class \code{summary.mmd_partition}, with a \code{headline} and up to three
-data frames. \code{parts} has the \code{rows}, \code{mmd} and \code{mmd_random} of each \code{part}. \code{numbers} and \code{levels}
-are as for \link{mmd_quantization}, with a \code{part} for each subset.
+data frames. \code{parts} has the \code{rows}, \code{mmd} and \code{mmd_random} of each \code{part}. \code{numbers} and
+\code{levels} are as for \link{mmd_quantization}, with a \code{part} for each subset.
 
 \code{as.data.frame()} returns the table with one more column, \code{.part}.
 }

@@ -34,9 +34,9 @@ sizes, such as \code{c(drug = 2, placebo = 1)}, whose names label them.}
 \item{match}{A string: match the \code{"joint"} distribution, or only the columns' own \code{"margins"}.
 With the latter, \code{kernel} and \code{scale} serve only to report the MMD.}
 
-\item{assigned}{A column's name, or a vector with a value for each row: the label of the part that
-the row is in already, or \code{NA} if it is free. Such rows count in the sizes, and one of them
-assigns its whole group.}
+\item{assigned}{A column's name, or a vector with a value for each row: the label of the part
+that the row is in already, or \code{NA} if it is free. Such rows count in the sizes, and one of
+them assigns its whole group.}
 
 \item{strata}{One or more columns' names, or a vector with a value for each row. Numbers are cut
 at their quartiles, and rare classes are never pooled: see the rules in \code{\link[=mmd_quantize]{mmd_quantize()}}.}
@@ -44,8 +44,8 @@ at their quartiles, and rare classes are never pooled: see the rules in \code{\l
 \item{groups}{A column's name, or a vector with a value for each row. Rows with the same value
 stay in one part.}
 
-\item{cols}{Column names or positions: the columns to match. Negative positions leave columns out.
-The default is all but those that hold \code{groups} or \code{assigned}.}
+\item{cols}{Column names or positions: the columns to match. Negative positions leave columns
+out. The default is all but those that hold \code{groups} or \code{assigned}.}
 
 \item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? The string \code{"unit"}
 gives each row length 1 instead, as suits embeddings and counts. Kernels with a fixed domain
@@ -98,14 +98,14 @@ randomisation test.
 
 \section{Rules}{
 
-Without \code{groups}, the sizes are the shares, rounded by their largest remainders. Each part gets its
-share of each stratum, rounded up or down, as far as \code{assigned} allows. Where \code{strata} has several
-columns, that holds for each combination, and then for each level of each column, so a rare label
-is in as many equal parts as it has rows.
+Without \code{groups}, the sizes are the shares, rounded by their largest remainders. Each part gets
+its share of each stratum, rounded up or down, as far as \code{assigned} allows. Where \code{strata} has
+several columns, that holds for each combination, and then for each level of each column, so a
+rare label is in as many equal parts as it has rows.
 
 With \code{groups}, the aims come in this order: in equal parts, each class is in as many parts as it
-has groups; the sizes are as near as whole groups allow; the strata are as even as they allow; and
-the parts match. These are hard problems, so the search may miss the best answer among many
+has groups; the sizes are as near as whole groups allow; the strata are as even as they allow;
+and the parts match. These are hard problems, so the search may miss the best answer among many
 groups. A message says if the strata are met only roughly.
 }
 

@@ -61,7 +61,8 @@ They count in \code{n}.}
 may be picked. All rows remain the target.}
 
 \item{strata}{The names of one or more columns of \code{x}, with or without quotes, or a vector with a
-value for each row. Each stratum, or combination, gets its share of the rows, rounded up or down.}
+value for each row. Each stratum, or combination, gets its share of the rows, rounded up or
+down.}
 
 \item{groups}{A string that names a column of \code{x}, or a vector with a value for each row. Rows
 with the same value are picked together or not at all.}

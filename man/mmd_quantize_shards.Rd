@@ -58,8 +58,9 @@ once they are standardised. The others get 1, and 0 leaves one out: see \link{mm
 \item{weights}{A string or \code{NULL}: the name of a column with a weight of at least 0 for each row,
 on one scale in all shards.}
 
-\item{strata}{A character vector or \code{NULL}: the names of columns. Each combination of their values
-gets its share of the rows, rounded up or down. Numbers are cut at the whole table's quartiles.}
+\item{strata}{A character vector or \code{NULL}: the names of columns. Each combination of their
+values gets its share of the rows, rounded up or down. Numbers are cut at the whole table's
+quartiles.}
 
 \item{eligible}{A string or \code{NULL}: the name of a column that is \code{TRUE} or 1 in the rows that may
 be picked, and \code{FALSE} or 0 in the others.}
@@ -77,15 +78,15 @@ A list of class \link{mmd_quantization}, as from \code{\link[=mmd_quantize]{mmd_
 \item \code{indices}: its row number within that shard. Rows are in order of \code{shard}, then of \code{indices}.
 \item \code{shards}: the number of shards.
 \item \code{mmd}, \code{mmd_se}, \code{stages}: the MMD is that to the whole table, or to \code{target}. Unless all rows
-made one region, as up to 10,000 do, the squared MMD to the table is an unbiased estimate. There,
-and with a \code{target}, \code{stages} has the one row \code{"shards"}.
+made one region, as up to 10,000 do, the squared MMD to the table is an unbiased estimate.
+There, and with a \code{target}, \code{stages} has the one row \code{"shards"}.
 }
 }
 \description{
 \code{\link[=mmd_quantize]{mmd_quantize()}} for a table that is stored in pieces, and may not fit in memory. Workers read
-the shards, each three times. Scaling, category levels, strata and a median
-bandwidth are those of the whole table. Shards may be unequal, sorted, empty or unlike each
-other, but must have the same columns: see \link{mmdquant-tables}.
+the shards, each three times. Scaling, category levels, strata and a median bandwidth are those
+of the whole table. Shards may be unequal, sorted, empty, sparse or unlike each other, but
+must have the same columns: see \link{mmdquant-tables}.
 }
 \section{Workers}{
 
@@ -99,9 +100,9 @@ columns. Each shard has a seed of its own, so \code{read} may draw random number
 every task, along with the variables that it uses, up to \code{options(future.globals.maxSize = )}.
 
 A shard that cannot be read, one that changes during the call, and a worker that dies each give
-an error of class \code{mmdquant_error_shard} that names the shard, or all that the worker had. After an error or an interrupt,
-the other workers are stopped. Before future 1.49.0, those on other machines or on Windows
-finish their task first.
+an error of class \code{mmdquant_error_shard} that names the shard, or all that the worker had. After
+an error or an interrupt, the other workers are stopped. Before future 1.49.0, those on other
+machines or on Windows finish their task first.
 }
 
 \section{Rules and targets}{
@@ -114,19 +115,19 @@ three name columns of the shards. The columns of \code{weights} and \code{eligib
 \section{Memory and reading}{
 
 The first read summarises each shard. The second keeps an even sample of it: all its rows if \code{n}
-is large, and about 50 to 100 for each pick if not. These wait in temporary files of this process,
-as numbers. They are cut into regions of nearby rows, and each region gets its share of the picks.
-The third read fetches the chosen rows and scores them.
+is large, and about 50 to 100 for each pick if not. These wait in temporary files of this
+process, as numbers. They are cut into regions of nearby rows, and each region gets its share of
+the picks. The third read fetches the chosen rows and scores them.
 
 A worker holds one shard or one region at a time, and up to 8 MB of waiting tasks and results. A
-region has about the rows of the largest shard or 10,000, whichever is more, but at least those of
-256 picks. A lone region is solved in this process. With \code{eligible} or \code{target}, so are up to
+region has about the rows of the largest shard or 10,000, whichever is more, but at least those
+of 256 picks. A lone region is solved in this process. With \code{eligible} or \code{target}, so are up to
 250,000 kept rows.
 
 This process also holds the result, a few regions, and a sample with the square root of each
 shard's rows. It has the distinct values of \code{strata}, so cut a continuous column of a huge table
-in \code{read}. And it has the distinct texts of each shard (but for ids and numbers, where a shard has
-over 20,000), so leave id columns out of \code{cols} if there are very many small shards.
+in \code{read}. And it has the distinct texts of each shard (but for ids and numbers, where a shard
+has over 20,000), so leave id columns out of \code{cols} if there are very many small shards.
 }
 
 \examples{

@@ -28,15 +28,15 @@ mmd_sample(
 
 \item{...}{Nothing: the options that follow must be named in full.}
 
-\item{prob}{A column's name, or a numeric vector with a value of at least 0 for each row, to which
-the inclusion probabilities are proportional. Any that would exceed 1 is set to 1, and the
-others are raised to make up for it. \code{NULL} gives equal probabilities.}
+\item{prob}{A column's name, or a numeric vector with a value of at least 0 for each row, to
+which the inclusion probabilities are proportional. Any that would exceed 1 is set to 1, and
+the others are raised to make up for it. \code{NULL} gives equal probabilities.}
 
 \item{strata}{One or more columns' names, or a vector with a value for each row. Each stratum
 gets the sum of its rows' probabilities, rounded up or down.}
 
-\item{cols}{Column names or positions: the columns to match. Negative positions leave columns out.
-The default is all of them, and the result keeps every column.}
+\item{cols}{Column names or positions: the columns to match. Negative positions leave columns
+out. The default is all of them, and the result keeps every column.}
 
 \item{scale}{\code{TRUE} or \code{FALSE}: standardise the columns, as \code{\link[=scale]{scale()}} does? The string \code{"unit"}
 gives each row length 1 instead, as suits embeddings and counts. Kernels with a fixed domain
@@ -67,8 +67,8 @@ swaps rows between them until each, with its weights, is close to the table in M
 one. No swap alters how often a row stands, so the probabilities hold whatever the \code{effort}.
 
 Similar rows are seldom drawn together, so no unbiased estimate of the variance exists. That of
-\code{survey::svydesign()} treats the rows as independent draws, and is too large for an outcome that is
-related to the matched columns. Intervals from it are conservative.
+\code{survey::svydesign()} treats the rows as independent draws, and is too large for an outcome that
+is related to the matched columns. Intervals from it are conservative.
 }
 \examples{
 set.seed(1)

@@ -44,12 +44,13 @@ validation. Sizes are rounded down, as rsample does.}
 
 \item{...}{Nothing: the options that follow must be named in full.}
 
-\item{cols}{Column names or positions: the columns to match. Negative positions leave columns out.
-The default is all of them, but not one that holds the \code{groups}. The result keeps every column.}
+\item{cols}{Column names or positions: the columns to match. Negative positions leave columns
+out. The default is all of them, but not one that holds the \code{groups}. The result keeps every
+column.}
 
 \item{strata}{One or more columns' names, with or without quotes, or a vector with a value for
-each row. Each part gets its share of each stratum, rounded up or down. Numbers are cut at their
-quartiles, and rare classes are never pooled: see the rules in \code{\link[=mmd_quantize]{mmd_quantize()}}.}
+each row. Each part gets its share of each stratum, rounded up or down. Numbers are cut at
+their quartiles, and rare classes are never pooled: see the rules in \code{\link[=mmd_quantize]{mmd_quantize()}}.}
 
 \item{groups}{A column's name, or a vector with a value for each row. Rows with the same value
 stay in one part, and the sizes are as near as whole groups allow.}
@@ -89,9 +90,10 @@ cross-validation. The results are rsample's own objects, so they go wherever tho
 \section{Which match to use}{
 
 \strong{To estimate a model's error, keep the default, \code{match = "margins"}.} It is a random partition
-that is balanced on each column's own distribution, the outcome's too, and stays random otherwise.
-Each row has the same chance of being tested, and similar rows land on opposite sides about as
-often as by chance. The test error is about as unbiased as that of a random split, and steadier.
+that is balanced on each column's own distribution, the outcome's too, and stays random
+otherwise. Each row has the same chance of being tested, and similar rows land on opposite sides
+about as often as by chance. The test error is about as unbiased as that of a random split, and
+steadier.
 
 \strong{To get parts that are as alike as possible, use \code{match = "joint"},} or name a \code{kernel}. It
 puts similar rows on opposite sides, so the test error of a forest or of nearest neighbours runs

@@ -6,16 +6,20 @@
 \alias{mmdquant-package}
 \title{mmdquant: Pick the Points that Best Represent a Data Set or a Distribution}
 \description{
-Picks the n points that best represent a data set or a distribution, by minimising the maximum mean discrepancy. A Clustered Lasso on the sparse simplex is solved by proximal gradient along a grid of penalties, then post-treated to equal weights by annealed exchange. Use it to shrink big tables, split training and test sets, thin Markov chain output and design costly experiments.
+Picks the n points that best represent a data set or a distribution, by minimising the maximum mean discrepancy. A Clustered Lasso on the sparse simplex is solved by proximal gradient along a grid of penalties, then post-treated to equal weights by annealed exchange. Use it to shrink big tables, split training and test sets, balance trial arms, draw well-spread probability samples, find balancing weights, thin Markov chain output and design costly experiments.
 }
 \section{Where to start}{
 \tabular{lll}{
-   Task \tab Function \tab Vignette \cr
-   pick rows of a table \tab \code{\link[=mmd_quantize]{mmd_quantize()}}, \code{\link[=mmd_quantize_shards]{mmd_quantize_shards()}} \tab \code{mmdquant}, \code{large-data} \cr
+   I want to \tab Function \tab Vignette \cr
+   shrink a table \tab \code{\link[=mmd_quantize]{mmd_quantize()}}, \code{\link[=mmd_quantize_shards]{mmd_quantize_shards()}} \tab \code{mmdquant}, \code{large-data} \cr
+   match a population, within quotas \tab \code{\link[=mmd_quantize]{mmd_quantize()}}, \code{\link[=mmd_limit]{mmd_limit()}} \tab \code{matching} \cr
    make test sets and folds \tab \code{\link[=mmd_split]{mmd_split()}}, \code{\link[=mmd_vfold]{mmd_vfold()}} \tab \code{splitting} \cr
+   make trial arms, or draw a survey sample \tab \code{\link[=mmd_partition]{mmd_partition()}}, \code{\link[=mmd_sample]{mmd_sample()}} \tab \code{splitting} \cr
+   weight rows, or reduce scenarios \tab \code{\link[=mmd_weights]{mmd_weights()}}, \code{\link[=mmd_quantize]{mmd_quantize()}} \tab \code{weights} \cr
    thin a sampler's draws \tab \code{\link[=mmd_thin]{mmd_thin()}} \tab \code{thinning} \cr
-   design an experiment \tab \code{\link[=mmd_design]{mmd_design()}} \tab \code{designs} \cr
-   solve for weights \tab \code{\link[=mmd_weights]{mmd_weights()}}, \code{\link[=mmd_solve]{mmd_solve()}}, \code{\link[=mmd_path]{mmd_path()}} \tab \code{method} \cr
+   design an experiment \tab \code{\link[=mmd_design]{mmd_design()}}, \link{targets} \tab \code{designs} \cr
+   check a match \tab \code{\link[=mmd_balance]{mmd_balance()}}, \code{\link[=mmd]{mmd()}}, \code{\link[=discrepancy]{discrepancy()}} \tab \code{mmdquant} \cr
+   study the relaxed problem \tab \code{\link[=mmd_solve]{mmd_solve()}}, \code{\link[=mmd_path]{mmd_path()}} \tab \code{method} \cr
 }
 }
 
@@ -26,6 +30,8 @@ A request past one of these is refused at once.\tabular{ll}{
    runs of a design \tab 5,000 \cr
    factors of a target \tab 200 \cr
    strata, together with groups \tab 10,000 \cr
+   strata times parts \tab 50 million \cr
+   cells of a sparse matrix, for a use that reads every cell \tab 2^25 \cr
    values of \code{\link[=kernel_matrix]{kernel_matrix()}} \tab 2^28 \cr
    weights that the Newton solver moves at once \tab 4,096 \cr
    \code{size} in \code{\link[=mmd_solve]{mmd_solve()}} and \code{\link[=mmd_path]{mmd_path()}} \tab 2,000 \cr

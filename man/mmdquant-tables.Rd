@@ -77,9 +77,10 @@ Standardising gives a column with one entry as much weight as any other, so rare
 dominate. For counts, \code{scale = "unit"} is usually better: see \code{vignette("large-data")}.
 
 Some uses read every cell: the discrepancy kernels, \code{\link[=kernel_function]{kernel_function()}}, a Gram matrix, a
-distribution as the target, \code{\link[=mmd_thin]{mmd_thin()}}, a sparse column within a data frame, and
-\code{as.data.frame()} of a result. They take a sparse matrix of up to 2^25 cells, and refuse a larger
-one with an error of class \code{mmdquant_error_size}.
+distribution as the target, \code{\link[=mmd_thin]{mmd_thin()}}, \code{match = "margins"}, a sparse column within a data
+frame, and \code{as.data.frame()} of a result. They take a sparse matrix of up to 2^25 cells, and
+refuse a larger one with an error of class \code{mmdquant_error_size}. rsample's objects cannot hold a
+sparse matrix, so divide one with \code{\link[=mmd_partition]{mmd_partition()}}.
 }
 
 \section{Values that dwarf their column}{

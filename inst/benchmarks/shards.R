@@ -1,52 +1,64 @@
-# Twenty shards on two workers, against the same table in memory. E is the squared MMD.
+# Tables in files, on worker processes with one thread each. E is the squared MMD.
 source("common.R")
 
 options(mmdquant.threads = 1)
-files <- file.path(tempdir(), paste0("shard-", 1:20, ".rds"))
-workers <- parallel::makePSOCKcluster(2)
+shard_files <- function(count) file.path(tempdir(), paste0("shard-", seq_len(count), ".rds"))
 
-from_shards <- function(n, ...) {
-  future::plan(...)
-  set.seed(1)
-  timed(mmd_quantize_shards(files, n))
+write_shards <- function(count, rows, columns) {
+  for (file in shard_files(count)) {
+    saveRDS(matrix(stats::rnorm(rows * columns), rows), file, compress = FALSE)
+  }
 }
 
-# This comes first, while the process has never held a table.
-memory <- for_each_case(data.frame(rows = 4e6, columns = 10, n = 1000), function(rows, columns, n) {
-  parallel::clusterMap(workers, function(file, seed, rows, columns) {
-    set.seed(seed)
-    saveRDS(matrix(stats::rnorm(rows * columns), rows), file, compress = FALSE)
-  }, files, seq_along(files), rows / 20, columns)
-  added <- added_megabytes(run <- from_shards(n, future::cluster, workers = workers))
-  c(table_mb = 8 * rows * columns / 2^20, parent_mb = added, seconds = run$seconds)
-})
-save_table(memory, "shards-memory")
+# The most memory that a process has had from the system, on Linux.
+peak_megabytes <- function() {
+  as.double(gsub("\\D", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1024
+}
 
-# 1,500 rows is about the most that coresets serve here, and 1,600 the fewest that regions do.
-cases <- expand.grid(n = c(100, 1500, 1600, 20000), columns = c(2, 10), rows = 1e5)[3:1]
-quality <- do.call(rbind, Map(function(rows, columns, n) {
-  x <- normal_table(rows, columns)
-  energy <- function(q) mmd(q$points, x, squared = TRUE, exact = FALSE)[[1]]
+# The workers are new, and have loaded their packages before the clock starts.
+on_workers <- function(count, files, n) {
+  workers <- parallel::makePSOCKcluster(count)
+  on.exit(parallel::stopCluster(workers))
+  future::plan(future::cluster, workers = workers)
+  mmd_quantize_shards(list(datasets::cars, datasets::cars), 2, identity)
   set.seed(1)
-  in_memory <- timed(mmd_quantize(x, n, control = mmd_control(threads = 2)))
-  orders <- data.frame(rows, columns, n, shards = c("random", "sorted"))
-  for_each_case(orders, function(shards, ...) {
-    parts <- split(if (shards == "sorted") order(x[, 1]) else seq_len(rows), gl(20, rows / 20))
-    Map(function(part, file) saveRDS(x[part, ], file, compress = FALSE), parts, files)
-    run <- from_shards(n, future::cluster, workers = workers)
-    alone <- from_shards(n, future::sequential)
-    # One seed gives both estimates the same slices, so their ratio is precise.
-    scores <- vapply(list(run$value, in_memory$value), function(q) {
-      set.seed(2)
-      energy(q)
-    }, 0)
-    list(
-      E = scores[1], E_ratio = scores[1] / scores[2],
-      same_rows = identical(run$value[c("shard", "indices")], alone$value[c("shard", "indices")]),
-      seconds = run$seconds, sequential_seconds = alone$seconds, memory_seconds = in_memory$seconds
-    )
-  })
-}, cases$rows, cases$columns, cases$n))
-save_table(quality, "shards")
+  megabytes <- added_megabytes(run <- timed(mmd_quantize_shards(files, n)))
+  future::plan(future::sequential)
+  worker_mb <- max(unlist(parallel::clusterCall(workers, peak_megabytes)))
+  c(run, parent_mb = megabytes, worker_mb = worker_mb)
+}
 
-parallel::stopCluster(workers)
+same_rows <- function(a, b) identical(a[c("shard", "indices")], b[c("shard", "indices")])
+
+# Shards of 50,000 rows and 10 columns.
+growth <- data.frame(shards = c(20, 20, 200, 200), n = c(1000, 50000, 1000, 500000))
+save_table(name = "shards-growth", for_each_case(growth, function(shards, n) {
+  set.seed(1)
+  write_shards(shards, 50000, 10)
+  two <- on_workers(2, shard_files(shards), n)
+  one <- if (shards == 20) on_workers(1, shard_files(shards), n)
+  c(two[-1], list(
+    over_one_worker = if (is.null(one)) NA else two$seconds / one$seconds,
+    same_rows = if (is.null(one)) NA else same_rows(one$value, two$value)
+  ))
+}))
+
+# Twenty shards, in sequence, against the same table in memory.
+cases <- expand.grid(n = c(100, 1500, 20000), columns = c(2, 10), rows = 1e5)[3:1]
+save_table(name = "shards", for_each_case(cases, function(rows, columns, n) {
+  x <- normal_table(rows, columns)
+  energy <- energy_against(x)
+  set.seed(1)
+  in_memory <- timed(mmd_quantize(x, n))
+  from_shards <- function(order) {
+    parts <- split(order, gl(20, rows / 20))
+    Map(function(part, file) saveRDS(x[part, ], file, compress = FALSE), parts, shard_files(20))
+    run <- timed(mmd_quantize_shards(shard_files(20), n))
+    picked <- order[(run$value$shard - 1) * rows / 20 + run$value$indices]
+    c(E_ratio = energy(picked) / energy(in_memory$value$indices), seconds = run$seconds)
+  }
+  c(
+    random = from_shards(seq_len(rows)), sorted = from_shards(order(x[, 1])),
+    memory_seconds = in_memory$seconds
+  )
+}))
