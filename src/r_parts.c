@@ -128,8 +128,9 @@ static SEXP match_joint(SEXP blocks, SEXP rules, SEXP part, SEXP plan, SEXP seed
       .k = &k,
       .target = {as_doubles(field(blocks, "weights"), rows), fraction(1, rows), NULL},
       .n = rows};
-  const driver_plan driving = {count_field(plan, "landmarks"), count_field(plan, "chains"),
-                               number_field(plan, "work"), NULL};
+  const driver_plan driving = {.landmarks = count_field(plan, "landmarks"),
+                               .chains = count_field(plan, "chains"),
+                               .work = number_field(plan, "work")};
   const parts_settings settings = {
       .search = {.coupling = as_coupling(plan),
                  .sweeps = count_field(plan, "sweeps"),
@@ -148,7 +149,7 @@ static SEXP match_joint(SEXP blocks, SEXP rules, SEXP part, SEXP plan, SEXP seed
   int no_row = 0;
   double seconds = 0;
   solve_blocks(&rt, &p, &list, &driving, &solver, as_stream(seed),
-               (solution){&no_row, 0, &seconds});
+               (solution){.rows = &no_row, .seconds = &seconds});
   return new_assignment(&a);
 }
 

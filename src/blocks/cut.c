@@ -14,7 +14,7 @@ typedef struct {
   const block_range *parents;
   block_range *children;
   direction *directions; /* for each thread */
-  tally *tallies;        /* for each thread and stratum */
+  cut_tally *tallies;    /* for each thread and stratum */
 } level;
 
 typedef enum { BY_CANDIDATES, BY_MASS } sizing;
@@ -83,13 +83,13 @@ static size_t run_length(const int *picks, size_t count) {
   return length;
 }
 
-static double left_share(const tally *t) {
+static double left_share(const cut_tally *t) {
   return t->mass[0] / (t->mass[0] + t->mass[1]);
 }
 
-static void tally_strata(const level *l, const block_range *b, size_t cut, tally *tallies) {
+static void tally_strata(const level *l, const block_range *b, size_t cut, cut_tally *tallies) {
   for (size_t pick = b->pick_from; pick < b->pick_to; pick++) {
-    tallies[l->picks[pick]] = (tally){{0, 0}, {0, 0}};
+    tallies[l->picks[pick]] = (cut_tally){{0, 0}, {0, 0}};
   }
   for (size_t i = b->from; i < b->to; i++) {
     const int row = index_of(l->items[i]);
@@ -101,7 +101,7 @@ static void tally_strata(const level *l, const block_range *b, size_t cut, tally
   }
 }
 
-size_t divide_picks(int *picks, size_t count, double wanted, const tally *tallies, int *right) {
+size_t divide_picks(int *picks, size_t count, double wanted, const cut_tally *tallies, int *right) {
   double slack = 0;
   for (size_t pick = 0; pick < count; pick++) {
     const double share = left_share(tallies + picks[pick]);
@@ -112,7 +112,7 @@ size_t divide_picks(int *picks, size_t count, double wanted, const tally *tallie
   double remainder = 0;
   for (size_t pick = 0, run = 0; pick < count; pick += run) {
     const int stratum = picks[pick];
-    const tally *const t = tallies + stratum;
+    const cut_tally *const t = tallies + stratum;
     const double share = left_share(t);
     run = run_length(picks + pick, count - pick);
     remainder += (double)run * (share + (slack > 0 ? wanted * (share * (1 - share) / slack) : 0));
@@ -132,7 +132,7 @@ size_t divide_picks(int *picks, size_t count, double wanted, const tally *tallie
 }
 
 static size_t allocate_picks(const level *l, const block_range *b, size_t cut, double wanted,
-                             tally *tallies) {
+                             cut_tally *tallies) {
   tally_strata(l, b, cut, tallies);
   return divide_picks(l->picks + b->pick_from, b->pick_to - b->pick_from, wanted, tallies,
                       l->spare_picks + b->pick_from);
@@ -224,7 +224,7 @@ static level level_create(const runtime *rt, const subset_problem *p, const meas
              .spare_picks = ALLOCATE(rt, int, picks),
              .children = ALLOCATE(rt, block_range, 1),
              .directions = ALLOCATE(rt, direction, rt->threads),
-             .tallies = ZEROS(rt, tally, rt->threads * p->rules.strata)};
+             .tallies = ZEROS(rt, cut_tally, rt->threads * p->rules.strata)};
   for (size_t i = 0; i < among->count; i++) {
     l.items[i] = (ranked)measure_row(among, i);
   }

@@ -39,11 +39,11 @@ int *list_picks(const runtime *rt, const constraint_set *rules, size_t *count);
 typedef struct {
   double mass[2];
   size_t count[2];
-} tally;
+} cut_tally;
 
 /* Each stratum's picks follow its own mass. Strata that straddle the cut then share the difference,
  * so that the left side gets `wanted` picks in all. Puts those first, and returns their number.
  * `right` is scratch for `count` picks. */
-size_t divide_picks(int *picks, size_t count, double wanted, const tally *tallies, int *right);
+size_t divide_picks(int *picks, size_t count, double wanted, const cut_tally *tallies, int *right);
 
 #endif

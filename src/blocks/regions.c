@@ -94,7 +94,7 @@ void find_regions(const runtime *rt, const point_set *x, double *planes, size_t 
 
 typedef struct {
   const region_tallies *t;
-  tally *tallies;
+  cut_tally *tallies;
   int *scratch;
 } allocation;
 
@@ -109,7 +109,7 @@ static void allocate_subtree(const allocation *a, size_t first, size_t regions, 
   }
   const size_t below = regions / 2;
   double due[2] = {0, 0};
-  memset(a->tallies, 0, t->strata * sizeof(tally));
+  memset(a->tallies, 0, t->strata * sizeof(cut_tally));
   for (size_t r = first; r < first + regions; r++) {
     const size_t side = r >= first + below;
     due[side] += t->due[r] + LEAST_WEIGHT;
@@ -129,6 +129,6 @@ void allocate_regions(const runtime *rt, const region_tallies *t, const int *n_p
   size_t count = 0;
   int *const strata =
       list_picks(rt, &(constraint_set){.strata = t->strata, .n_pick = n_pick}, &count);
-  const allocation a = {t, ALLOCATE(rt, tally, t->strata), ALLOCATE(rt, int, count)};
+  const allocation a = {t, ALLOCATE(rt, cut_tally, t->strata), ALLOCATE(rt, int, count)};
   allocate_subtree(&a, 0, t->regions, strata, count, picks);
 }

@@ -73,7 +73,7 @@ static void deal_by_need(const runtime *rt, assignment *a, const int *units, siz
 assignment deal_units(const runtime *rt, const part_rules *rules, const int *order, rng *stream) {
   int *const sorted = ALLOCATE(rt, int, rules->units);
   const size_t count = sort_by_stratum(rt, rules, order, sorted, stream);
-  bool in_turn = !rules->grouped && count == rules->units;
+  bool in_turn = rules->parts > 0 && !rules->grouped && count == rules->units;
   for (size_t p = 0; p < rules->parts; p++) {
     in_turn = in_turn && rules->share[p] == rules->share[0];
   }

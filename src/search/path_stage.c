@@ -58,8 +58,9 @@ static void follow_path(const runtime *rt, const working_set *w, path_workspace 
   const subset *const s = &w->part;
   const path_plan *const plan = r->plan;
   const size_t count = s->points.count;
-  descent_problem problem = {
-      .gradient = slope, .set = {count, 1, (double)s->size}, .max_iterations = plan->iterations};
+  descent_problem problem = {.gradient = slope,
+                             .set = {.size = count, .cap = 1, .total = (double)s->size},
+                             .max_iterations = plan->iterations};
   descent_reset(&r->descent, count);
   /* The start leans to the members, and is uneven since equal weights would be stationary. */
   for (size_t j = 0; j < count; j++) {

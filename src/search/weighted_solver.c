@@ -252,5 +252,5 @@ static bool solve(const runtime *rt, void *state, const block *b, rng *stream, s
 }
 
 block_solver weighted_solver(const weighted_plan *plan) {
-  return (block_solver){1, plan, create, solve};
+  return (block_solver){.stages = 1, .settings = plan, .create = create, .solve = solve};
 }
