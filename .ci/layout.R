@@ -1,7 +1,7 @@
 # Checks the layers of src/: a folder includes only itself and the folders below it.
 layers <- c("base", "simd", "data", "kernel", "problem", "weights", "search", "blocks", ".")
 # The searches that may call the solvers of weights.
-weighted_searches <- "^search/(path_stage|weighted[a-z_]*)[.][ch]$"
+path_stage <- "^search/path_stage[.][ch]$"
 # R's headers that declare only linear algebra.
 numeric_headers <- c("R_ext/BLAS.h", "R_ext/Lapack.h")
 
@@ -17,7 +17,7 @@ include_fault <- function(file, header, quoted) {
   } else if (!isTRUE(layer(header) <= layer(file))) {
     "it is not in a lower layer"
   } else if (dirname(header) == "weights" && dirname(file) %in% c("search", "blocks")) {
-    if (!grepl(weighted_searches, file)) "only the path stage and a weighted search may use it"
+    if (!grepl(path_stage, file)) "only the path stage may use it"
   }
 }
 
