@@ -52,6 +52,17 @@ energy_against <- function(data, kernel = kernel_energy(), scale = TRUE) {
   }
 }
 
+# The same against another table, with no scaling.
+energy_to <- function(x, target) {
+  inside <- asNamespace("mmdquant")
+  bound <- inside$bind_pair(x, target, kernel_energy(), NULL, FALSE)
+  norm2 <- mean(inside$mean_embedding(bound, bound$target_rows))
+  function(rows) {
+    embedding <- inside$mean_embedding(bound, bound$target_rows, NULL, rows)
+    bound$unit * inside$exact_squared(bound, list(rows = rows), embedding, norm2)
+  }
+}
+
 # Pickers take a table and n, and return row numbers.
 own_picker <- function(..., threads = 2, lambda1 = NULL) {
   control <- mmd_control(threads = threads, lambda1 = lambda1)

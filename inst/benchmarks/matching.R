@@ -10,17 +10,6 @@ report <- function(name, table) {
 
 pick <- function(...) timed(suppressMessages(mmd_quantize(..., scale = FALSE))$indices)
 
-# A function from row numbers to their exact E, which computes the target's own term only once.
-energy_to <- function(x, target) {
-  inside <- asNamespace("mmdquant")
-  bound <- inside$bind_pair(x, target, kernel_energy(), NULL, FALSE)
-  norm2 <- mean(inside$mean_embedding(bound, bound$target_rows))
-  function(rows) {
-    embedding <- inside$mean_embedding(bound, bound$target_rows, NULL, rows)
-    bound$unit * inside$exact_squared(bound, list(rows = rows), embedding, norm2)
-  }
-}
-
 # The target is 50,000 shifted rows, or all rows where only those of one half are eligible.
 uncovered <- function(case, columns, n) {
   x <- normal_table(1e5, columns)

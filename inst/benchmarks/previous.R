@@ -28,13 +28,17 @@ pick <- function(seed, shards) {
   list(rows = rows, seconds = as.double(Sys.time() - started, units = "secs"))
 }
 
-compare <- function(kind, case, x, n, ..., seeds = 5, shards = NULL, on = 1:2) {
+# `own` has this version's arguments, if they differ.
+compare <- function(kind, case, x, n, ..., seeds = 5, shards = NULL, on = 1:2, own = NULL,
+                    energy = energy_against(x)) {
   if (length(arguments) > 1 && !grepl(arguments[2], kind)) {
     return(NULL)
   }
   place <- list2env(list(call_arguments = list(x = x, n = n, ...)))
   parallel::clusterExport(versions[on], "call_arguments", place)
-  energy <- energy_against(x)
+  if (!is.null(own)) {
+    parallel::clusterExport(versions[2], "call_arguments", list2env(list(call_arguments = own)))
+  }
   runs <- sapply(seq_len(seeds), simplify = "array", function(seed) {
     sapply(on, function(version) {
       run <- parallel::clusterCall(versions[version], pick, seed, shards)[[1]]
@@ -72,6 +76,19 @@ sharded <- function(columns, n) {
   compare("shards", case, normal_table(6e4, columns), n, shards = rep(1:6, each = 1e4))
 }
 
+# The earlier version has no `target`, so it gets both tables in one.
+shifted <- function(rows, columns, n) {
+  x <- normal_table(rows, columns)
+  target <- normal_table(rows / 2, columns, seed = 5)
+  target[, 1] <- target[, 1] + 0.5
+  candidate <- rep(c(TRUE, FALSE), c(rows, rows / 2))
+  compare(
+    "target", sprintf("normal, %d by %d", rows, columns), rbind(x, target), n,
+    weights = 1 - candidate, eligible = candidate, scale = FALSE, seeds = 3,
+    own = list(x = x, n = n, target = target, scale = FALSE), energy = energy_to(x, target)
+  )
+}
+
 table <- rbind(
   each_subset_case("subsets"),
   compare("large", "normal, 100,000 by 2", normal_table(1e5, 2), 20000, seeds = 3),
@@ -79,6 +96,7 @@ table <- rbind(
   grouped(100, 5:30, 4, 0.25), grouped(400, 2:10, 2, 0.2, TRUE), grouped(3000, 1:8, 5, 0.2),
   grouped(2000, 5:15, 3, 0.3, TRUE), grouped(150, 100:200, 6, 0.2), grouped(20000, 1:3, 2, 0.002),
   sharded(2, 300), sharded(10, 300), sharded(2, 6000), sharded(10, 6000),
+  shifted(2000, 5, 100), shifted(1e5, 2, 200), shifted(1e5, 10, 1000),
   each_subset_case("portable", seeds = 10, on = 2:3)
 )
 parallel::stopCluster(versions)
