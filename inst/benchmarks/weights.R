@@ -66,6 +66,7 @@ parts$scale <- function() {
 parts$peer <- function() {
   data <- diamonds_shift(3000)
   both <- stats::model.matrix(~ . - 1, rbind(data$x, data$target))
+  colnames(both) <- make.names(colnames(both))
   treated <- rep(0:1, c(3000, 2000))
   both <- scale(both, scale = apply(both[treated == 1, ], 2, stats::sd))
   x <- both[treated == 0, ]
@@ -74,7 +75,7 @@ parts$peer <- function() {
   runs <- list(
     mmdquant = timed(mmd_weights(x, target)),
     WeightIt = timed(WeightIt::weightit(
-      treated ~ both,
+      treated ~ ., data.frame(treated, both),
       method = "energy", estimand = "ATT", dist.mat = "euclidean"
     )$weights[treated == 0])
   )
