@@ -35,12 +35,15 @@ growth <- data.frame(shards = c(20, 20, 200, 200), n = c(1000, 50000, 1000, 5000
 save_table(name = "shards-growth", for_each_case(growth, function(shards, n) {
   set.seed(1)
   write_shards(shards, 50000, 10)
-  two <- on_workers(2, shard_files(shards), n)
-  one <- if (shards == 20) on_workers(1, shard_files(shards), n)
-  c(two[-1], list(
-    over_one_worker = if (is.null(one)) NA else two$seconds / one$seconds,
-    same_rows = if (is.null(one)) NA else same_rows(one$value, two$value)
-  ))
+  if (shards > 20) {
+    return(c(on_workers(2, shard_files(shards), n)[-1], over_one_worker = NA, same_rows = NA))
+  }
+  median_of_seeds(function() {
+    two <- on_workers(2, shard_files(shards), n)
+    one <- on_workers(1, shard_files(shards), n)
+    same <- same_rows(one$value, two$value)
+    c(unlist(two[-1]), over_one_worker = two$seconds / one$seconds, same_rows = same)
+  })
 }))
 
 # Twenty shards, in sequence, against the same table in memory.
