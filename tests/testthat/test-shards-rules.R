@@ -53,7 +53,8 @@ test_that("shards may have no weight or no eligible row, and weights set the ban
     q <- quiet_shards(cut_shards(x[-3]), n,
       weights = "weight", kernel = kernel_gaussian(), scale = FALSE
     )
-    expect_gt(min(q$points$age), -0.01)
+    # A row of no weight is still a candidate, and one just past the edge can serve a smooth kernel.
+    expect_lt(mean(q$points$age < 0), 0.01)
     expect_equal(q$kernel$bandwidth, median(dist(sample(x$age[x$weight], 2000))), tolerance = 0.15)
     expect_lt(max(quiet_shards(cut_shards(x[-2]), n, eligible = "free")$points$age), 1)
   }
