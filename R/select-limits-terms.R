@@ -27,16 +27,41 @@ strata_term <- function(n, units) {
 # At a fixed n a sum may be measured from any origin. Its values get a size near 1, like those of a
 # count, in steps that keep whole numbers exact.
 standard_term <- function(term, rows, n) {
-  values <- term$value[rows]
-  if (length(term$low) > 1L || length(values) == 0L) {
+  if (length(term$low) > 1L || length(rows) == 0L) {
     return(term)
   }
+  term$value <- cap_values(term$value, n, term$low, term$high)
+  term$value <- -cap_values(-term$value, n, -term$high, -term$low)
+  values <- term$value[rows]
   unit <- power_of_two(mean(abs(values - mean(values))))
   unit <- if (any(values != values[1])) unit else power_of_two(abs(values[1]))
   origin <- round(mean(values) / unit)
   term$value <- term$value / unit - origin
   term[c("low", "high")] <- lapply(term[c("low", "high")], function(end) end / unit - n * origin)
   term
+}
+
+# A value above bound - (n - 1) min(values) passes the bound whatever the other rows are. Lowering
+# it to just as decisive a value admits the same subsets, and stops it from setting the rounding.
+cap_values <- function(values, n, low, high) {
+  bound <- if (is.finite(high)) high else low
+  others <- (n - 1) * min(values)
+  margin <- max(abs(bound), abs(others))
+  cap <- bound - others + if (margin > 0) margin else min(values[values > 0], Inf)
+  if (is.finite(cap)) pmin(values, max(cap, min(values))) else values
+}
+
+# Huge values of both signs can cancel, so no cap applies, and rounding may hide a broken bound.
+check_given_terms <- function(terms, rows) {
+  for (term in terms) {
+    totals <- term_totals(term, rows)
+    if (any(abs(totals - clamp(totals, term$low, term$high)) > 1e-8 * sum(abs(term$value[rows])))) {
+      abort(c(
+        "The values of the limit on {.val {quoted(term$name)}} differ too much in size to keep it.",
+        i = "Correct the largest ones, or leave their rows out."
+      ), "rules")
+    }
+  }
 }
 
 # As `limit_set` in src/problem/limits.h.

@@ -2,7 +2,7 @@
 # the blocks, prices bring the search near them, and exchanges within a pool then meet them exactly.
 
 # The `terms` at this n, each row's `share` of the fractional subset, which sum to 1, the `units` to
-# exchange, and the names of the other `rules`.
+# exchange, the names of the other `rules`, and the terms as they were `given`.
 limit_constraints <- function(selection, n) {
   units <- selection$units
   free <- group_rows(units$layout, units$layout$free)
@@ -15,7 +15,7 @@ limit_constraints <- function(selection, n) {
   if (is.null(share)) {
     abort_limits(limits, n, function(fewer) is.null(relax_limits(fewer, n, demand)))
   }
-  c(limits, list(share = share / n))
+  c(limits, list(share = share / n, given = selection$rules$limits))
 }
 
 # Whole groups meet the strata only as well as they can, so those are then no bound.
@@ -79,6 +79,7 @@ meet_limits <- function(problem, plan, found, seed) {
     searched <- if (is_enumerated(limits, problem$n)) function(fewer) is.null(repair(fewer))
     abort_limits(limits, problem$n, if (relaxed(limits)) relaxed else searched)
   }
+  check_given_terms(limits$given, rows)
   seconds <- seconds_now() - started
   list(
     fixed = found$fixed, rows = cbind(found$rows, setdiff(rows, found$fixed)), last = "limits",

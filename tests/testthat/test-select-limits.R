@@ -159,3 +159,29 @@ test_that("bad limits are refused", {
   expect_refusal(mmd_limit("Day", 1:2), "name")
   expect_refusal(mmd_limit("Day", max = NA), "missing")
 })
+
+test_that("a prohibitive cost does not loosen the budget of the other rows", {
+  subsets <- apply(utils::combn(12, 4), 2L, tabulate, 12)
+  for (seed in 1:12) {
+    set.seed(seed)
+    x <- random_rows(12)
+    cost <- replace(rexp(12), 1, c(1e15, 1e150, -1e15)[1 + seed %% 3])
+    total <- sum(sort(cost[-1])[1:4]) + 0.3
+    limit <- if (seed %% 2 == 0) mmd_limit(cost, max = total) else mmd_limit(-cost, min = -total)
+    kept <- colSums(subsets * cost) <= total
+    signed <- subsets[, kept, drop = FALSE] / 4 - 1 / 12
+    q <- mmd_quantize(x, 4, limits = limit, scale = FALSE)
+    expect_lte(sum(cost[q$indices]), total)
+    expect_close(q$mmd^2, min(colSums(signed * (plain_gram(x) %*% signed))), 1e-5)
+  }
+  cost <- replace(rexp(3000), 1:30, 1e18)
+  x <- random_rows(3000)
+  expect_lte(sum(cost[mmd_quantize(x, 50, limits = mmd_limit(cost, max = 20))$indices]), 20)
+  free <- mmd_quantize(x, 50, limits = mmd_limit(cost * (cost > 1), max = 0))
+  expect_lte(max(cost[free$indices]), 1)
+})
+
+test_that("huge values of both signs are refused where rounding would hide a broken limit", {
+  limit <- mmd_limit(c(1e99, -1e99, 5, 5, 5, 5), min = -2, max = 2)
+  expect_clash(mmd_quantize(c(9, 9, -1, 1, 0, 0), 2, limits = limit), "differ too much in size")
+})
