@@ -30,7 +30,10 @@ margin_features <- function(bound, groups, parts) {
     cuts = as.double(unlist(lapply(ranks, `[[`, "cuts"))),
     bin_scores = as.double(unlist(lapply(ranks, `[[`, "scores"))),
     rows = if (is.null(groups)) seq_len(rows) else order(groups, method = "radix"),
-    first = if (is.null(groups)) 0:rows else cumsum(c(0L, tabulate(groups)))
+    first = if (is.null(groups)) 0:rows else cumsum(c(0L, tabulate(groups))),
+    # Important columns raise the imbalance by chance. The goal is a share of what it would be if
+    # all had the typical importance, or the search would stop as soon as those few were balanced.
+    emphasis = max(mean(importance^2) / exp(mean(log(importance^2))), 1, na.rm = TRUE)
   )
 }
 
@@ -68,7 +71,8 @@ match_margins <- function(task, rules, part, coupling) {
   units <- length(rules$size)
   patience <- min(units^2, set$patience) * (if (rules$grouped) 50 else 1)
   held <- is.null(rules$unit) && units <= set$neighbour_rows
-  plan <- c(coupling, set[c("goal", "drift_cost")], list(
+  plan <- c(coupling, list(
+    goal = set$goal / task$features$emphasis, drift_cost = set$drift_cost,
     patience = 50 + (0.2 + 0.8 * task$effort) * patience,
     neighbours = held * min(set$neighbours, units %/% 20)
   ))

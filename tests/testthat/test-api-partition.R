@@ -127,14 +127,11 @@ test_that("distances, copies and empty rows are handled", {
   expect_identical(quietly(mmd_balance(spaced, rbind(NA, cars)))$part, c("1", "2", "1", "2"))
 })
 
-test_that("an important column is matched more closely, in parts, splits and samples", {
-  skip_if_not_installed("rsample")
+test_that("an important column is matched more closely, in parts and samples", {
   x <- with_seed(1, data.frame(matrix(rnorm(2400), 120), kind = factor(sample(9, 120, TRUE))))
   picks <- list(
     function(...) which(mmd_partition(x, 3, ..., effort = 0.1)$part == 1),
-    function(...) mmd_sample(x, 20, ..., effort = 0.1)$indices,
-    function(...) mmd_split(x, 0.5, ...)$in_id,
-    function(...) mmd_vfold(x, 3, ...)$splits[[1]]$in_id
+    function(...) mmd_sample(x, 20, ..., effort = 0.1)$indices
   )
   for (pick in picks) {
     for (column in c("X1", "kind")) {
@@ -145,6 +142,28 @@ test_that("an important column is matched more closely, in parts, splits and sam
       plain <- gap(NULL)
       expect_lt(gap(stats::setNames(8, column)), 0.8 * plain)
     }
+  }
+})
+
+test_that("in splits and folds an important column gains, and the others stay balanced", {
+  skip_if_not_installed("rsample")
+  x <- with_seed(1, data.frame(matrix(rnorm(2400), 120), kind = factor(sample(9, 120, TRUE))))
+  columns <- scale(cbind(x[1:20], stats::model.matrix(~ kind - 1, x)))
+  picks <- list(
+    function(...) mmd_split(x, 0.5, ...)$in_id,
+    function(...) mmd_vfold(x, 3, ...)$splits[[1]]$in_id
+  )
+  set.seed(1)
+  for (pick in picks) {
+    chance <- 1 / length(pick()) - 1 / 120
+    gap <- function(...) colMeans(columns[pick(...), ])^2
+    gaps <- function(...) rowMeans(vapply(1:25, function(run) gap(...), numeric(29))) / chance
+    plain <- gaps()
+    number <- gaps(importance = c(X1 = 8))
+    kind <- gaps(importance = c(kind = 8))
+    expect_lt(number[1], 0.2 * mean(plain[1:20]))
+    expect_lt(mean(kind[21:29]), 0.9 * mean(plain[21:29]))
+    expect_lt(max(mean(number[2:20]), mean(kind[1:20])), 0.15)
   }
 })
 
