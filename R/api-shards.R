@@ -64,7 +64,8 @@
 #' * `shards`: the number of shards.
 #' * `mmd`, `mmd_se`, `stages`: the MMD is that to the whole table, or to `target`. Unless all rows
 #'   made one region, as up to 10,000 do, the squared MMD to the table is an unbiased estimate.
-#'   There, and with a `target`, `stages` has the one row `"shards"`.
+#'   Its standard error comes from four batches, so is itself rough. There, and with a `target`,
+#'   `stages` has the one row `"shards"`.
 #' @examples
 #' files <- tempfile(c("north", "south"), fileext = ".rds")
 #' saveRDS(quakes[quakes$lat > -20, ], files[1])

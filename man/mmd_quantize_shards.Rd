@@ -79,7 +79,8 @@ A list of class \link{mmd_quantization}, as from \code{\link[=mmd_quantize]{mmd_
 \item \code{shards}: the number of shards.
 \item \code{mmd}, \code{mmd_se}, \code{stages}: the MMD is that to the whole table, or to \code{target}. Unless all rows
 made one region, as up to 10,000 do, the squared MMD to the table is an unbiased estimate.
-There, and with a \code{target}, \code{stages} has the one row \code{"shards"}.
+Its standard error comes from four batches, so is itself rough. There, and with a \code{target},
+\code{stages} has the one row \code{"shards"}.
 }
 }
 \description{

@@ -12,6 +12,21 @@ cut_shards <- function(x, shares = c(3, 0, 1, 2, 2, 2)) {
 
 rows_in_whole <- function(q, shards) cumsum(c(0, vapply(shards, NROW, 0)))[q$shard] + q$indices
 
+# Runs `code` three times, since one standard error has only three degrees of freedom, and compares
+# the mean of its MMD with that of `exact(q)`. Returns the last result, with its `exact` value.
+expect_estimate <- function(code, exact) {
+  code <- substitute(code)
+  frame <- parent.frame()
+  runs <- lapply(1:3, function(run) {
+    q <- eval(code, frame)
+    replace(q, "exact", as.vector(exact(q)))
+  })
+  field <- function(name) vapply(runs, `[[`, 0, name)
+  error <- abs(sum(field("mmd") - field("exact")))
+  testthat::expect_lte(error, 5 * sqrt(sum(field("mmd_se")^2)) + 1e-9)
+  runs[[3]]
+}
+
 # Workers load the installed package, which must be the one under test.
 local_workers <- function(frame = parent.frame()) {
   testthat::skip_if_not_installed("future")

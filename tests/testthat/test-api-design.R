@@ -145,7 +145,7 @@ test_that("each prefix is better than a shuffled one", {
   for (target in list(unit_cube(3), target_normal(c(0, 0), diag(2)))) {
     design <- quick_design(40, target)
     for (k in c(5, 10, 20, 30)) {
-      shuffled <- replicate(9, mmd(design[sample(40, k), ], target))
+      shuffled <- replicate(25, mmd(design[sample(40, k), ], target))
       expect_lt(mmd(design[1:k, ], target), median(shuffled))
     }
   }

@@ -23,15 +23,13 @@ test_that("both routes give n distinct rows that are nearly as good as in memory
   for (x in list(plane, plane[sample(12000), ])) {
     shards <- cut_shards(x)
     for (n in routes) {
-      q <- quiet_shards(shards, n)
+      q <- expect_estimate(quiet_shards(shards, n), function(q) mmd(q$points, x, exact = TRUE))
       rows <- rows_in_whole(q, shards)
       expect_length(unique(rows), n)
       expect_false(is.unsorted(rows))
       expect_identical(q$points, x[rows, ])
-      exact <- mmd(q$points, x, exact = TRUE)
-      expect_lt(exact, 1.25 * mmd_quantize(x, n, effort = 0)$mmd)
-      expect_lt(abs(q$mmd - exact), 5 * q$mmd_se)
-      expect_lt(q$mmd_se, exact / 10)
+      expect_lt(q$exact, 1.25 * mmd_quantize(x, n, effort = 0)$mmd)
+      expect_lt(q$mmd_se, q$exact / 10)
     }
   }
 })
@@ -39,8 +37,9 @@ test_that("both routes give n distinct rows that are nearly as good as in memory
 test_that("the estimate holds for every kernel, with levels that some shards lack", {
   x <- data.frame(plane, kind = letters[1 + (plane[, 1] > 0) + (plane[, 1] > 2)])
   for (kernel in list(kernel_energy(), kernel_gaussian(), kernel_imq(), kernel_matern(1, 0.5))) {
-    q <- quiet_shards(cut_shards(x), 30, kernel = kernel)
-    expect_lt(abs(q$mmd - mmd(q$points, x, q$kernel, exact = TRUE)), 5 * q$mmd_se)
+    q <- expect_estimate(quiet_shards(cut_shards(x), 30, kernel = kernel), function(q) {
+      mmd(q$points, x, q$kernel, exact = TRUE)
+    })
     expect_equal(q$equivalent_n * q$mmd^2, with(mmd_quantize(x, 1, q$kernel), equivalent_n * mmd^2),
       tolerance = 0.1
     )

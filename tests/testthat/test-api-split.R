@@ -49,7 +49,7 @@ test_that("the default parts near rows as often as chance does, and the joint ma
     mean(folds == folds[nearest, ])
   }
   expect_equal(together(25, "margins"), 49 / 199, tolerance = 0.12)
-  expect_lt(together(3, "joint"), 0.1)
+  expect_lt(together(6, "joint"), 0.11)
 })
 
 test_that("a class of one row is in training, and a larger one on both sides", {

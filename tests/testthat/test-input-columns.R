@@ -63,7 +63,7 @@ test_that("an important column is matched better, in draws and in shards too", {
     function(...) mmd_quantize_shards(list(x[1:200, ], x[201:400, 20:1]), 20, identity, ...)$points
   )
   for (pick in picks) {
-    error <- function(...) mmd(pick(...), x, cols = "c")
+    error <- function(...) mean(vapply(1:4, function(run) mmd(pick(...), x, cols = "c"), 0))
     expect_lt(error(importance = c(c = 20)), 0.7 * error())
   }
 })

@@ -112,10 +112,11 @@ test_that("the search does as well as on the dense copy, under every rule", {
   )
   for (rule in rules) {
     rule <- c(rule, n = 30, effort = 0.1)
-    pick <- function(x) with_seed(1, quietly(do.call(mmd_quantize, c(list(x), rule))))
+    pick <- function(x, seed = 1) with_seed(seed, quietly(do.call(mmd_quantize, c(list(x), rule))))
+    squared <- function(x) mean(vapply(1:12, function(seed) pick(x, seed)$mmd^2, 0))
     q <- pick(sparse)
     expect_identical(q$points, sparse[q$indices, ])
-    expect_lt(q$mmd^2, 1.03 * pick(x)$mmd^2)
+    expect_lt(squared(sparse), 1.03 * squared(x))
   }
 })
 
@@ -169,11 +170,15 @@ test_that("weights, paths and Gram matrices are those of the dense copy", {
 })
 
 test_that("another target and limits work with either table sparse", {
-  dense <- quietly(mmd_quantize(x[1:200, ], 20, target = x[151:300, ], effort = 0.1))
+  pick <- function(pair) {
+    quietly(mmd_quantize(pair[[1]][1:200, ], 20, target = pair[[2]][151:300, ], effort = 0.1))
+  }
+  squared <- function(pair) mean(replicate(8, pick(pair)$mmd^2))
+  dense <- squared(list(x, x))
   for (pair in list(list(sparse, sparse), list(sparse, x), list(x, sparse))) {
-    q <- quietly(mmd_quantize(pair[[1]][1:200, ], 20, target = pair[[2]][151:300, ], effort = 0.1))
+    q <- pick(pair)
     expect_close(q$mmd, quietly(mmd(x[q$indices, ], x[151:300, ])))
-    expect_lt(q$mmd^2, 1.03 * dense$mmd^2)
+    expect_lt(squared(pair), 1.03 * dense)
     with_device(expect_identical(plot(q), q))
   }
   q <- quietly(mmd_quantize(sparse[1:200, ], 20, target = sparse, strata = "w1", effort = 0))

@@ -44,7 +44,9 @@ test_that("a presample that favours the eligible rows still stands for all rows"
 test_that("the path improves on greedy by itself, with exact and with random gradients", {
   set.seed(4)
   for (method in c("prox", "stochastic")) {
-    stages <- mmd_quantize(quakes[1:2], 40, method = method)$stages
-    expect_lt(stages$mmd[stages$stage == "path"], 0.97 * stages$mmd[stages$stage == "greedy"])
+    ratios <- replicate(5, with(mmd_quantize(quakes[1:2], 40, method = method)$stages, {
+      mmd[stage == "path"] / mmd[stage == "greedy"]
+    }))
+    expect_lt(mean(ratios), 0.97)
   }
 })

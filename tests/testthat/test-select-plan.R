@@ -3,7 +3,7 @@ clusters <- with_seed(1, matrix(runif(20, -10, 10), 10)[rep_len(1:10, 1024), ] +
 test_that("smooth kernels keep improving with n on clusters", {
   gram <- kernel_matrix(clusters, kernel = kernel_gaussian(7))
   reached <- function(n, x, ...) {
-    mean(vapply(1:2, function(seed) with_seed(seed, mmd_quantize(x, n, ...)$mmd), 0))
+    mean(vapply(1:6, function(seed) with_seed(seed, mmd_quantize(x, n, ...)$mmd), 0))
   }
   for (kernel in list(kernel_gaussian(7), kernel_imq(7), kernel_matern(7, 2.5))) {
     values <- vapply(c(100, 200), reached, 0, clusters, kernel, scale = FALSE)
