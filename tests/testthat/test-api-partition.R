@@ -179,6 +179,7 @@ test_that("sparse rows are divided and sampled as their dense copy is scored", {
   s <- mmd_sample(sparse_copy(x), 20, effort = 0.1)
   expect_s4_class(s$points, "dgCMatrix")
   expect_equal(s$mmd, mmd(x[s$indices, ], x))
+  skip_if_not_installed("rsample")
   expect_refusal(mmd_split(sparse_copy(x)), "mmd_partition")
 })
 

@@ -12,7 +12,10 @@ thread_times <- function() {
 # The value of `code`, if a second thread took part in it. Otherwise a comparison with one thread
 # would show nothing, so the test is skipped, or fails where CI expects threads.
 on_two_threads <- function(code) {
-  for (attempt in 1:5) {
+  expected <- Sys.getenv("MMDQUANT_EXPECT_THREADS") == "true"
+  for (attempt in seq_len(if (expected) 20 else 5)) {
+    # On a busy machine the threads rest for up to half a second, which outlasts a short call.
+    if (expected && attempt > 1) Sys.sleep(0.5)
     before <- thread_times()
     value <- eval.parent(substitute(code))
     spent <- thread_times()
@@ -21,7 +24,7 @@ on_two_threads <- function(code) {
       return(value)
     }
   }
-  if (Sys.getenv("MMDQUANT_EXPECT_THREADS") == "true") stop("No second thread ran.")
+  if (expected) stop("No second thread ran.")
   skip("no second thread was seen to run")
 }
 
