@@ -17,6 +17,7 @@ calls <- expression(
   mmd_quantize(numbers, 4, kernel_gaussian(), method = "stochastic", weights = 1:30)$indices,
   mmd_quantize(dist(numbers), 4)$points,
   mmd_quantize(numbers, 6, groups = rep(1:10, 3))$indices,
+  mmd_quantize(cbind(sin(1:1200)), 6, groups = rep(1:600, 2), effort = 0)$indices,
   mmd_quantize_shards(list(numbers, numbers + 1), 2, read = identity)$mmd,
   mmd_quantize_shards(list(many, many + 1), 2, read = identity, effort = 0)$mmd,
   mmd_partition(table, c(1, 2), match = "margins", strata = "kind")$part,
