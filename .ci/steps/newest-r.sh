@@ -7,7 +7,8 @@ if [ -z "${inside_newest_r:-}" ]; then
   if [ ! -x "$prefix/bin/R" ]; then
     conda=(--override-channels -c conda-forge)
     version=$(micromamba search "${conda[@]}" r-base | awk '$1 == "Version" { print $2; exit }')
-    quietly micromamba create -y -p "$prefix" "${conda[@]}" "r-base=$version" libuv zlib
+    quietly micromamba create -y -p "$prefix" "${conda[@]}" "r-base=$version" \
+      expat libuv udunits2 zlib
   fi
   inside_newest_r=true exec micromamba run -p "$prefix" bash "$0"
 fi
