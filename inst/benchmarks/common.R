@@ -117,3 +117,21 @@ save_table <- function(table, name) {
 }
 
 result_file <- function(name) file.path("..", "..", "vignettes", "results", paste0(name, ".csv"))
+
+# The value of `fun(...)` in a fresh process that has the last release, from the library that the
+# environment variable MMDQUANT_RELEASE names. `fun` sees this file's names, and no others.
+in_release <- function(fun, ...) in_process(fun, ..., library = Sys.getenv("MMDQUANT_RELEASE"))
+
+in_process <- function(fun, ..., library = dirname(find.package("mmdquant"))) {
+  stopifnot("the library must hold mmdquant" = dir.exists(file.path(library, "mmdquant")))
+  process <- parallel::makePSOCKcluster(1)
+  on.exit(parallel::stopCluster(process))
+  start <- function(library, folder) {
+    .libPaths(c(library, .libPaths()))
+    source(file.path(folder, "common.R"))
+    NULL
+  }
+  environment(start) <- environment(fun) <- globalenv()
+  parallel::clusterCall(process, start, library, getwd())
+  parallel::clusterCall(process, fun, ...)[[1]]
+}
