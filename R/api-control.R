@@ -36,7 +36,8 @@ mmd_control <- function(..., lambda1 = NULL, ratio = NULL, features = NULL, max_
   if (!is.null(lambda1) && !identical(lambda1, numeric(0))) {
     lambda1 <- check_finite_vector(lambda1, "lambda1", min = 0)
   }
-  granted <- if (missing(threads)) strtoi(sub(",.*", "", Sys.getenv("OMP_NUM_THREADS")), 10L)
+  granted <- if (missing(threads)) Sys.getenv("OMP_NUM_THREADS") else ""
+  granted <- if (nzchar(granted)) strtoi(strsplit(granted, ",", fixed = TRUE)[[1]][1], 10L)
   structure(list(
     lambda1 = lambda1,
     ratio = if (!is.null(ratio)) check_number(ratio, "ratio", min = 0),
@@ -48,8 +49,6 @@ mmd_control <- function(..., lambda1 = NULL, ratio = NULL, features = NULL, max_
     margins = if (!is.null(margins)) check_number(margins, "margins", min = 0, max = 100)
   ), class = "mmd_control")
 }
-
-`%||%` <- function(value, default) if (is.null(value)) default else value
 
 check_control <- function(control) {
   if (!inherits(control, "mmd_control")) {

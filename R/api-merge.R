@@ -64,7 +64,7 @@
 #' do.call(mmd_merge, parts)
 #' @export
 mmd_merge <- function(..., n, effort = 1, control = mmd_control()) {
-  effort <- check_option(effort, "effort", 1)
+  effort <- option_checks$effort(effort)
   local_context(check_control(control), "Merging")
   given <- merge_arguments(list(...), as.list(substitute(list(...)))[-1])
   settings <- merge_settings(given)

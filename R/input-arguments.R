@@ -6,22 +6,35 @@
 read_arguments <- function(task, optional = NULL) {
   frame <- parent.frame()
   defaults <- formals(sys.function(sys.parent()))
-  names <- setdiff(names(defaults), "...")
-  absent <- vapply(names, function(name) eval(call("missing", as.name(name)), frame), NA)
-  required <- vapply(defaults[names], identical, NA, substitute()) & !names %in% optional
+  form <- argument_form(defaults)
+  absent <- eval(form$absent, frame)
+  required <- form$required & !form$names %in% optional
   check_given(absent[required])
-  check_given(c(target = isTRUE(required["target"]) && is.null(frame$target)))
-  if ("..." %in% names(defaults)) eval(quote(check_no_dots(...)), frame)
-  options <- intersect(names, c(names(option_checks), "method", "match", "solver"))
-  args <- lapply(stats::setNames(nm = options), function(name) {
-    check_option(frame[[name]], name, defaults[[name]])
+  check_given(c(target = any(required[form$names == "target"]) && is.null(frame$target)))
+  if (form$dots) eval(quote(check_no_dots(...)), frame)
+  args <- lapply(form$options, function(name) {
+    check_option(frame[[name]], name, defaults[[name]], absent[[name]])
   })
   # A wrapper may pass on all the choices, and so make none.
-  absent[names == "match"] <- length(frame$match) != 1L
+  absent[form$names == "match"] <- length(frame$match) != 1L
   local_context(args$control %||% mmd_control(), task, frame)
-  columns <- stats::setNames(nm = intersect(names[!absent], column_arguments))
-  written <- lapply(columns, written_argument, frame)
-  c(args, list(written = written, given = names[!absent]))
+  written <- lapply(form$columns[!absent[form$columns]], written_argument, frame)
+  c(args, list(written = written, given = form$names[!absent]))
+}
+
+# What follows from a function's formal arguments alone. The last one's is kept, for loops.
+argument_form <- function(defaults) {
+  if (!identical(the$form$defaults, defaults)) {
+    names <- stats::setNames(nm = setdiff(names(defaults), "..."))
+    the$form <- list(
+      defaults = defaults, names = unname(names), dots = "..." %in% names(defaults),
+      absent = as.call(c(base::c, lapply(names, function(name) call("missing", as.name(name))))),
+      required = vapply(defaults[names], identical, NA, substitute()),
+      options = names[names %in% c(names(option_checks), "method", "match", "solver")],
+      columns = names[names %in% column_arguments]
+    )
+  }
+  the$form
 }
 
 option_checks <- list(
@@ -34,9 +47,17 @@ option_checks <- list(
 )
 
 # An option without a check of its own lists its choices as its default.
-check_option <- function(value, name, default) {
-  check <- option_checks[[name]] %||% function(value) check_choice(value, name, eval(default))
-  if (!is.null(value) || !is.null(default)) check(value)
+check_option <- function(value, name, default, absent) {
+  check <- option_checks[[name]]
+  if (is.null(value) && is.null(default)) {
+    NULL
+  } else if (is.null(check)) {
+    check_choice(value, name, eval(default))
+  } else if (absent && is.call(default)) {
+    value # its constructor has checked it
+  } else {
+    check(value)
+  }
 }
 
 check_scale <- function(scale) {

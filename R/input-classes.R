@@ -15,7 +15,9 @@ class_owners <- c(
 # a key that no longer holds.
 load_methods <- function(x) {
   classes <- c(oldClass(x), if (is.data.frame(x)) unlist(lapply(x, oldClass), use.names = FALSE))
-  lapply(class_owners[names(class_owners) %in% classes], requireNamespace, quietly = TRUE)
+  for (owner in class_owners[names(class_owners) %in% classes]) {
+    requireNamespace(owner, quietly = TRUE)
+  }
 }
 
 # A vector or a matrix with none but the plain_classes, or a data frame of such. `name` is NULL for

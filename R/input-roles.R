@@ -69,10 +69,14 @@ bookkeeping_pattern <- "^\\.(row|weight|shard|part|chain|iteration|draw|log_weig
 # The positions of the columns that describe the rows, and are matched only if `cols` names them.
 # `others` are more names. Labels that are given as a vector count as the column that they equal.
 unmatched_columns <- function(x, roles, others = NULL) {
-  named <- Filter(is_name, roles[c("weights", "groups", "assigned", "eligible")])
-  names <- column_names(x)
-  found <- names %in% c(named, others) | grepl(bookkeeping_pattern, names, useBytes = TRUE)
-  labels <- if (is.data.frame(x) || is.matrix(x)) Filter(length, roles[c("groups", "assigned")])
+  roles <- roles[names(roles) %in% c("weights", "groups", "assigned", "eligible")]
+  names <- as.character(column_names(x))
+  found <- names %in% c(roles[vapply(roles, is_name, NA)], others)
+  dotted <- which(!found & startsWith(names, "."))
+  if (length(dotted) > 0L) {
+    found[dotted] <- grepl(bookkeeping_pattern, names[dotted], useBytes = TRUE)
+  }
+  labels <- if (is.data.frame(x) || is.matrix(x)) without_empty(roles[c("groups", "assigned")])
   c(which(found), unlist(lapply(labels, function(value) which(holds(x, value)))))
 }
 

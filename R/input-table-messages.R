@@ -90,7 +90,7 @@ new_remark <- function(at, arg) {
 }
 
 inform_notes <- function(notes, names) {
-  for (topic in names(note_templates)) {
+  for (topic in names(note_templates)[names(note_templates) %in% names(notes)]) {
     note <- notes[[topic]]
     if (length(note$columns) > 0L) {
       fields <- list(names = names[note$columns], example = note$example)

@@ -139,7 +139,7 @@ column_of <- function(name, arg) {
 # Where each of the reference's columns is in `table`. Both may be summaries.
 match_columns <- function(table, reference, arg = table$arg) {
   at <- seq_along(table$names)
-  if (table$named && reference$named) {
+  if (table$named && reference$named && !identical(table$names, reference$names)) {
     lacking <- setdiff(reference$names, table$names)
     extra <- setdiff(table$names, reference$names)
     if (length(lacking) + length(extra) > 0L) {

@@ -10,29 +10,42 @@ stray_rows <- function(table, moments) {
     return(list())
   }
   columns <- seq_len(min(length(table$names), stray_columns))
-  edges <- union(seq_len(edge_rows), table$rows - edge_rows + seq_len(edge_rows))
+  edges <- unique.default(c(seq_len(edge_rows), table$rows - edge_rows + seq_len(edge_rows)))
   amounts <- columns[2 * moments$count[columns] > table$rows]
-  values <- vapply(amounts, cell_values, edges + 0, table, edges)
-  words <- vapply(amounts, has_words, edges > 0, table, edges)
-  worded <- rowSums(words) > 0 & rowSums(!is.na(values)) == 0 & length(columns) > 1L
-  summed <- colSums(is_total(t(values), pick_moments(moments, amounts)), na.rm = TRUE) > 0
-  labelled <- length(columns) > 1L && any(vapply(columns, ends_in_total, NA, table))
-  list(heading = edges[worded], total = edges[summed | (labelled & edges == table$rows)])
-}
-
-cell_values <- function(j, table, rows = seq_len(table$rows)) {
-  if (!is.null(table$sparse)) {
-    return(sparse_values(table$sparse, j, rows))
+  values <- cell_matrix(amounts, table, edges)
+  summed <- is_total(values, lapply(moments[c("count", "centre", "spread")], `[`, amounts))
+  total <- .colSums(summed, length(amounts), length(edges), na.rm = TRUE) > 0
+  texts <- columns[table$kind[columns] == "text" & length(columns) > 1L]
+  if (length(texts) == 0L) {
+    return(list(total = edges[total]))
   }
-  cells <- .subset(table$data[[j]], table$first[j] + rows)
-  oldClass(cells) <- intersect(oldClass(table$data[[j]]), "integer64")
-  view <- list(list(cells), 0, list(table$text[[j]]$value), length(rows))
-  c(.Call(C_encode_views, list(view), 0, 1, NA_real_, FALSE, reading_context()))
+  words <- vapply(intersect(amounts, texts), has_words, edges > 0, table, edges)
+  worded <- rowSums(words) > 0 & colSums(!is.na(values)) == 0
+  labelled <- any(vapply(texts, ends_in_total, NA, table))
+  list(heading = edges[worded], total = edges[total | (labelled & edges == table$rows)])
 }
 
-has_words <- function(j, table, rows) {
-  if (table$kind[j] == "text") table$text[[j]]$form[table$data[[j]][rows]] == "word" else rows < 0
+cell_values <- function(j, table, rows = seq_len(table$rows)) c(cell_matrix(j, table, rows))
+
+# The numbers in these cells, with a row for each of the `columns`.
+cell_matrix <- function(columns, table, rows) {
+  if (!is.null(table$sparse)) {
+    values <- vapply(columns, sparse_values, rows + 0, x = table$sparse, rows = rows)
+    return(matrix(values, length(columns), length(rows), byrow = TRUE))
+  }
+  cells <- lookup <- vector("list", length(columns))
+  for (i in seq_along(columns)) {
+    j <- columns[i]
+    cells[[i]] <- .subset(table$data[[j]], table$first[j] + rows)
+    if (inherits(table$data[[j]], "integer64")) oldClass(cells[[i]]) <- "integer64"
+    lookup[i] <- list(table$text[[j]]$value)
+  }
+  zero <- 0 * columns
+  view <- list(cells, zero, lookup, length(rows))
+  .Call(C_encode_views, list(view), zero, zero + 1, zero + NA, zero > 0, reading_context())
 }
+
+has_words <- function(j, table, rows) table$text[[j]]$form[table$data[[j]][rows]] == "word"
 
 # Whether a value is the sum of all the others in its column, none of which comes near it.
 is_total <- function(value, moments) {
@@ -44,6 +57,6 @@ is_total <- function(value, moments) {
 # Whether the last row alone has such a label in column j.
 ends_in_total <- function(j, table) {
   codes <- table$data[[j]]
-  table$kind[j] == "text" && match(codes[table$rows], codes) == table$rows &&
+  match(codes[table$rows], codes) == table$rows &&
     grepl("^((grand )?totals?|sum):?$", level_key(table$text[[j]]$level[codes[table$rows]]))
 }

@@ -6,6 +6,8 @@ moment_names <- c(
   "gap_mass", "signature", "infinite_row"
 )
 
+no_moments <- stats::setNames(vector("list", length(moment_names)), moment_names)
+
 # With more levels than this, a table decides alone that text holds ids or quantities.
 many_levels <- 20000L
 
@@ -15,7 +17,9 @@ view_moments <- function(view, weights = NULL) {
 }
 
 as_moments <- function(moments) {
-  stats::setNames(lapply(seq_along(moment_names), function(i) moments[i, ]), moment_names)
+  fields <- no_moments
+  for (i in seq_along(fields)) fields[[i]] <- moments[i, ]
+  fields
 }
 
 vector_moments <- function(values, weights = NULL) {
@@ -23,16 +27,19 @@ vector_moments <- function(values, weights = NULL) {
 }
 
 # As scale() has it, from the root mean square deviation of `count` values.
-sample_sd <- function(spread, count) spread * sqrt(count / pmax(count - 1, 1))
+sample_sd <- function(spread, count) spread * sqrt(count / pmax.int(count - 1, 1))
 
-pick_moments <- function(moments, columns) lapply(moments, `[`, columns)
+pick_moments <- function(moments, columns) {
+  for (i in seq_along(moments)) moments[[i]] <- moments[[i]][columns]
+  moments
+}
 
 set_moments <- function(moments, j, values) {
   replace(moments, names(values), Map(replace, moments[names(values)], j, values))
 }
 
 table_moments <- function(table, weights = NULL) {
-  stopifnot(is.null(weights) || length(weights) == table$rows)
+  if (!is.null(weights)) stopifnot(length(weights) == table$rows)
   moments <- if (is.null(table$sparse)) {
     view_moments(column_view(table), weights)
   } else {
@@ -85,14 +92,14 @@ inspect_table <- function(table, weights = NULL, encode_only = FALSE) {
   if (!encode_only) {
     summary <- find_cores(summary, table, weights)
   }
-  rounded <- table$exact & pmax(-moments$low, moments$high) >= 2^53
+  rounded <- table$exact & pmax.int(-moments$low, moments$high) >= 2^53
   lapply(which(rounded), check_apart, table)
   strays <- stray_rows(table, if (is.null(weights)) moments else table_moments(table))
-  strays <- lapply(strays, function(rows) {
+  strays <- lapply(without_empty(strays), function(rows) {
     table$numbers[if (is.null(weights)) rows else rows[weights[rows] > 0]]
   })
   places <- c(strays, list(rounded = table$names[rounded]))
-  c(summary, list(remarks = lapply(Filter(length, places), new_remark, table$arg)))
+  c(summary, list(remarks = lapply(without_empty(places), new_remark, table$arg)))
 }
 
 # Integers that no double can hold are rounded, but must stay apart.
@@ -109,7 +116,7 @@ check_apart <- function(j, table) {
 # Whole numbers are exact.
 is_rounding <- function(width, size) width <= 2^-46 * size & (width < 0.5 | size > 2^53)
 
-is_constant <- function(m) is_rounding(m$high - m$low, pmax(abs(m$low), abs(m$high)))
+is_constant <- function(m) is_rounding(m$high - m$low, pmax.int(abs(m$low), abs(m$high)))
 
 # For each level, `cells` counts all rows, `rows` those that are not only encoded, `count` those of
 # them with a positive weight, and `declared` the factors that have it. `other_rows` counts the
@@ -154,8 +161,8 @@ drop_levels <- function(summary, j, kind) {
 
 # The first summary that has rows sets the order and the names of the columns.
 merge_summaries <- function(summaries) {
-  filled <- Filter(function(summary) summary$rows > 0, summaries)
-  if (length(filled) == 0L) {
+  filled <- summaries[vapply(summaries, `[[`, 0, "rows") > 0]
+  if (length(filled) == 0L || (length(summaries) == 1L && all(lengths(filled[[1]]$text) == 0L))) {
     return(summaries[[1]])
   }
   filled <- lapply(filled, function(summary) {

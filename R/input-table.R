@@ -29,8 +29,9 @@ read_input <- function(x, args, target = NULL, arg = "x", unmatched = NULL, keep
 
 settle_settings <- function(args, earlier) {
   settings <- list(kernel = args$kernel %||% kernel_energy(), scale = args$scale %||% TRUE)
-  inherited <- setdiff(names(Filter(length, earlier)), args$given)
-  c(replace(settings, inherited, earlier[inherited]), list(importance = args$importance))
+  inherited <- without_empty(earlier[!names(earlier) %in% args$given])
+  settings[names(inherited)] <- inherited
+  c(settings, list(importance = args$importance))
 }
 
 # The user's `table`, and as `x` the rows `kept` among all its `rows`, with their `weights` as
@@ -84,9 +85,15 @@ restore_rows <- function(values, input, fill = 0) replace(rep(fill, input$rows),
 
 # The rows that are missing or blank in every column. In a single column, that is a missing value.
 empty_rows <- function(x) {
-  if (is_tabular(x) && has_columns(x) && ncol(x) > 1L) {
+  if (is_tabular(x) && has_columns(x) && ncol(x) > 1L && !has_full_column(x)) {
     if (is_sparse(x)) sparse_empty_rows(as_compressed(x)) else blank_among(seq_len(nrow(x)), x)
   }
+}
+
+# The usual case, which is quick to see.
+has_full_column <- function(x) {
+  first <- if (is.data.frame(x)) .subset2(x, 1L) else x
+  !is.object(first) && is.numeric(first) && length(first) > 0L && !anyNA(first)
 }
 
 # Those of `rows` that are blank throughout a table or a column. Text is slow, so it comes last.

@@ -52,16 +52,16 @@ margin_terms <- function(bound, weights = NULL, strength = NULL, rows = bound$ro
   if (spread < 1e-12) {
     return(NULL)
   }
-  distance <- -mean(mean_embedding(sample, spread_rows(sample$rows, set$sample / 2)))
+  distance <- -weighted_mean(mean_embedding(sample, spread_rows(sample$rows, set$sample / 2)))
   distance <- max(distance, sqrt(2) * spread / set$most_gain)
   terms[c("centre", "lift")] <- list(moments$centre, set$lift * spread)
-  lines <- sort_rows(rbind(
-    if (terms$by_column) bound$values[numeric, sample$index, drop = FALSE] - terms$centre,
+  lines <- .Call(C_sorted_columns, cbind(
+    if (terms$by_column) t(bound$values[numeric, sample$index, drop = FALSE] - terms$centre),
     .Call(C_point_radii, sample, terms, context())
-  ))
+  ), context())
   gaps <- mean_gaps(lines)
   # Normal rows in d columns have a mean distance of about sqrt(pi d) mean gaps of the radius.
-  radius <- min(distance / gaps[nrow(lines)], set$most_gain * sqrt(pi) * sum(spreads) / spread)
+  radius <- min(distance / gaps[length(gaps)], set$most_gain * sqrt(pi) * sum(spreads) / spread)
   gains <- list(radius = radius, means = 1 / distance, moments = 1 / (sqrt(2) * spread))
   if (terms$by_column) {
     gains$columns <- distance * column_gains(bound, spreads, c(gaps[numeric], differ), terms$axes)
@@ -70,10 +70,14 @@ margin_terms <- function(bound, weights = NULL, strength = NULL, rows = bound$ro
   if (nrow(bound$values) == 1L) {
     set[c("columns", "radius", "moments")] <- 0
   }
-  factors <- Map(function(gain, share) strength * share * gain, gains, set[names(gains)])
-  brief <- lapply(set[c("brief", "brief_presample")], `<`, nrow(terms$axes) %||% length(numeric))
-  knots <- line_knots(if (brief$brief) utils::tail(lines, 1L) else lines)
-  c(terms, factors, brief, list(knots = knots))
+  for (name in names(gains)) {
+    terms[[name]] <- strength * set[[name]] * gains[[name]]
+  }
+  columns <- nrow(terms$axes) %||% length(numeric)
+  terms$brief <- columns > set$brief
+  terms$brief_presample <- columns > set$brief_presample
+  terms$knots <- line_knots(if (terms$brief) lines[, length(gaps), drop = FALSE] else lines)
+  terms
 }
 
 # Whether the terms go `by_column`, and for whitened rows the `axes` that give the columns back.
@@ -108,29 +112,27 @@ column_gains <- function(bound, spreads, gaps, axes) {
   size <- rep(1, length(spreads))
   size[seq_len(sum(dim(axes)))] <- rep(c(1 / margin_tuning$shrink, 0), dim(axes) %||% 0L)
   most <- margin_tuning$most_gain * c(rep(1, length(spreads) - coded), sqrt(bound$mismatch))
-  pmin(spreads / (gaps + 1e-200), most) * size / sum(spreads * size)
+  pmin.int(spreads / (gaps + 1e-200), most) * size / sum(spreads * size)
 }
 
 chance_to_differ <- function(codes) 1 - sum(proportions(tabulate(match(codes, codes)))^2)
 
-sort_rows <- function(x) matrix(x[order(row(x), x, method = "radix")], nrow(x), byrow = TRUE)
-
-# The mean of |x - y| over all pairs in each sorted row.
+# The mean of |x - y| over all pairs in each sorted column.
 mean_gaps <- function(lines) {
-  count <- ncol(lines)
-  c((lines - lines[, 1]) %*% (2 * seq_len(count) - count - 1)) * 2 / count^2
+  count <- nrow(lines)
+  abs(c((2 * seq_len(count) - count - 1) %*% lines)) * 2 / count^2
 }
 
 # A column of KNOTS for each line (see src/kernel/margin_sketch.h): quantiles that are denser in the
 # tails, and a few beyond each end for the rows that the sample lacks.
 line_knots <- function(lines) {
-  count <- ncol(lines)
-  beyond <- outer(lines[, count] - lines[, 1], 4^(-1:2))
-  inner <- 1 + round((count - 1) * sinpi(0:247 / 494)^2)
-  t(cbind(
-    lines[, 1] - beyond[, 4:1, drop = FALSE], lines[, inner, drop = FALSE], lines[, count] + beyond
-  ))
+  count <- nrow(lines)
+  lines[1 + round((count - 1) * knot_shares), , drop = FALSE] +
+    tcrossprod(knot_reach, lines[count, ] - lines[1, ])
 }
+
+knot_shares <- c(0, 0, 0, 0, sinpi(0:247 / 494)^2, 1, 1, 1, 1)
+knot_reach <- c(-4^(2:-1), numeric(248), 4^(-1:2))
 
 # A bound kernel that has no terms yet, with these. They may come from other rows in the same
 # coordinates. It holds the rows' radii, so its `values` must not change afterwards.

@@ -19,8 +19,8 @@ mean_embedding <- function(bound, rows = NULL, weights = NULL, at = NULL) {
   .Call(C_product, bound, as_rows(rows), weights, as_rows(at), context())
 }
 
-weighted_mean <- function(values, weights) {
-  if (is.null(weights)) mean(values) else sum(values * weights)
+weighted_mean <- function(values, weights = NULL) {
+  if (is.null(weights)) sum(values) / length(values) else sum(values * weights)
 }
 
 # Nanoseconds on one thread for one exact kernel value, roughly. Plans count work in this unit.

@@ -42,7 +42,10 @@ table_points <- function(tables, weights = NULL, scale = TRUE, law = NULL, summa
 last_rows <- function(total, count) total - count + seq_len(count)
 
 read_tables <- function(tables, law = NULL) {
-  lapply(Map(read_table, lapply(tables, with_listed_levels, law), names(tables)), check_filled)
+  for (i in seq_along(tables)) {
+    tables[[i]] <- read_table(with_listed_levels(tables[[i]], law), names(tables)[i])
+  }
+  lapply(tables, check_filled)
 }
 
 # The other tables add their levels and their missing values, and decide nothing else.

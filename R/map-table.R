@@ -23,14 +23,16 @@ new_table_map <- function(summary, scale) {
     # A constant adds to a row's length, and a rank does not.
     varying <- summary$kind %in% quantity_forms & (moments$low < 0 | moments$high > 0)
   }
-  axes <- bind_columns(list(
-    value_axes(summary, canonical_order(varying, moments)),
-    marker_axes(summary, canonical_order(marked, moments)),
-    code_axes(summary, canonical_order(coded, moments))
-  ))
+  axes <- value_axes(summary, canonical_order(varying, moments))
+  if (any(marked, coded)) {
+    axes <- bind_columns(list(
+      axes, marker_axes(summary, canonical_order(marked, moments)),
+      code_axes(summary, canonical_order(coded, moments))
+    ))
+  }
   # An ordered factor's rank and its code each carry half of the column's variance.
   halved <- summary$kind[axes$column] == "ordered" & axes$role != "marker" & !unit
-  axes$factor <- summary$importance[axes$column] * ifelse(halved, sqrt(0.5), 1)
+  axes$factor <- summary$importance[axes$column] * sqrt(1 - halved / 2)
   map <- c(
     summary[c("arg", "names", "named", "kind", "step", "units", "levels", "far", "importance")],
     if (unit) unit_axes(axes) else scale_axes(axes, !isFALSE(scale), summary),
@@ -58,7 +60,7 @@ canonical_order <- function(chosen, moments) {
     return(which(chosen))
   }
   keys <- pick_moments(moments[c("signature", "centre", "spread", "low", "high")], chosen)
-  which(chosen)[do.call(order, unname(keys))]
+  which(chosen)[do.call(order, c(unname(keys), method = "radix"))]
 }
 
 # Gives each text column its final kind, levels and moments, and collects what to tell the user.
@@ -134,7 +136,7 @@ first_pair <- function(values, counted) {
 new_axes <- function(column, role, centre, spread, count, fill, radius = 0.5, step = 1) {
   axes <- list(
     column = column, role = role, centre = centre, fill = fill, radius = radius, step = step,
-    spread = pmin(sample_sd(spread, count), .Machine$double.xmax)
+    spread = pmin.int(sample_sd(spread, count), .Machine$double.xmax)
   )
   lapply(axes, rep_len, length(column))
 }
@@ -142,7 +144,7 @@ new_axes <- function(column, role, centre, spread, count, fill, radius = 0.5, st
 value_axes <- function(summary, columns) {
   m <- pick_moments(summary$moments, columns)
   centre <- ifelse(m$mass > 0, m$centre, m$low)
-  radius <- pmax(m$high / 2 - centre / 2, centre / 2 - m$low / 2, 2^-1074)
+  radius <- pmax.int(m$high / 2 - centre / 2, centre / 2 - m$low / 2, 2^-1074)
   step <- ifelse(summary$kind[columns] %in% c("time", "duration"), summary$step[columns], 1)
   spread <- m$spread * (summary$exact[columns] | !is_rounding(4 * m$spread, abs(centre)))
   new_axes(columns, "value", centre, spread, m$count, centre, radius, step)
@@ -190,7 +192,7 @@ scale_axes <- function(axes, scale, summary) {
     divisor <- if (length(size) > 0L) 2^min(floor(log2(max(size))) + 1, 1023) else 1
     spread <- divisor * axes$step
   }
-  spread <- pmin(spread / axes$factor, .Machine$double.xmax)
+  spread <- pmin.int(spread / axes$factor, .Machine$double.xmax)
   coded <- axes$role == "code"
   list(
     column = axes$column, role = axes$role, centre = as.double(axes$centre),

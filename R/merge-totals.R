@@ -32,6 +32,9 @@ new_totals <- function(summary, mass, bandwidth, spacing) {
 }
 
 scale_mass <- function(summary, factor) {
+  if (factor == 1) {
+    return(summary)
+  }
   for (field in c("moments", "core")) {
     masses <- summary[[field]][c("mass", "gap_mass")]
     summary[[field]][names(masses)] <- lapply(masses, `*`, factor)
@@ -45,16 +48,13 @@ scale_mass <- function(summary, factor) {
 # The mean gap, in the user's units, from each of a spread of the `rows` to the nearest that
 # differs. A subset's squared MMD changes with the columns' scales about as this does.
 row_spacing <- function(bound, rows) {
-  gram <- kernel_gram(bound, rows[spread_rows(length(rows), merge_tuning$spacing_rows)])
-  # A radial kernel is largest, and the same everywhere, on its diagonal.
-  gram[gram >= gram[1] - 1e-12 * (gram[1] - min(gram))] <- -Inf
-  nearest <- gram[cbind(seq_len(nrow(gram)), max.col(gram, "first"))]
-  bound$mmd_scale * mean(kernel_diagonal(bound, rows[1]) - nearest)
+  rows <- as_rows(rows[spread_rows(length(rows), merge_tuning$spacing_rows)])
+  bound$mmd_scale * weighted_mean(.Call(C_nearest_gaps, bound, rows, context()))
 }
 
 # A summary whose size does not grow with the rows. It has no ids, no long list of numbers or dates
 # that were text, and only each column's two farthest cells, with a core where there are any. What
-# all columns share stands once.
+# many columns share stands once.
 pack_summary <- function(summary) {
   summary$ids <- logical(length(summary$names))
   for (j in which(lengths(summary$text) > 0L)) {
@@ -76,6 +76,9 @@ pack_summary <- function(summary) {
   summary$core <- pick_moments(summary$core, lengths(summary$cells) > 0L)
   # These serve only while a table is read.
   summary$moments[c("inner_low", "inner_high", "infinite_row")] <- 0
+  if (length(summary$names) <= 20L) {
+    return(summary)
+  }
   map_columns(summary, function(values) if (length(unique(values)) == 1L) values[1] else values)
 }
 

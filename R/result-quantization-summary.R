@@ -5,7 +5,7 @@ profile_levels <- 5L
 
 # From a summary whose text is settled. `at` is a column's place in the table.
 new_profile <- function(summary) {
-  kind <- utils::head(summary$kind, profile_columns)
+  kind <- summary$kind[seq_len(min(length(summary$kind), profile_columns))]
   at <- which(kind %in% quantity_forms)
   levels <- lapply(which(kind %in% c("category", "ordered")), function(j) {
     mass <- summary$levels[[j]]$mass

@@ -30,7 +30,7 @@ as_quantization <- function(found, comparison, columns, shown) {
     "indices", "points", "weights", "mmd", "mmd_se", "equivalent_n", "stages", "uncovered",
     "inclusion", "shard", "shards", "method", "rows", "profile", "other_target", "totals", "reserve"
   )
-  fields <- Filter(Negate(is.null), found[intersect(fields, names(found))])
+  fields <- without_null(found[fields[fields %in% names(found)]])
   structure(c(fields, fit_fields(comparison, columns, shown)), class = "mmd_quantization")
 }
 

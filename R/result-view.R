@@ -79,7 +79,7 @@ view_columns_of <- function(view, background) {
   behind <- seq_along(background)
   list(
     columns = Map(join_column, lapply(sample, `[`, behind), plain_columns(view$chosen, map, shown)),
-    margins = lapply(lapply(sample, `[`, -behind), column_margin)
+    margins = lapply(lapply(sample, `[`, length(behind) + seq_along(even)), column_margin)
   )
 }
 
@@ -105,7 +105,8 @@ join_column <- function(background, chosen) {
 column_margin <- function(column) {
   if (!is.factor(column) && !is.logical(column)) {
     ranks <- ceiling((1:200 - 0.5) / 200 * length(column))
-    return(column[order(column, method = "radix")[ranks]])
+    known <- as.double(if (anyNA(column)) column[!is.na(column)] else column)
+    return(`attributes<-`(.Call(C_sorted_columns, known, context())[ranks], attributes(column)))
   }
   column <- factor(column, exclude = NULL)
   shares <- stats::setNames(tabulate(column) / length(column), levels(column))

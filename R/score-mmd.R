@@ -67,7 +67,7 @@ parts_score <- function(bound, measure, part_rows) {
 # The MMD and its standard error, in the user's units.
 root_score <- function(score, bound) {
   root <- sqrt(score$squared)
-  se <- ifelse(score$se > 0, score$se / (2 * pmax(root, sqrt(score$se) / 2)), 0)
+  se <- score$se / pmax.int(2 * root, sqrt(score$se), .Machine$double.xmin)
   list(mmd = root * sqrt(bound$mmd_scale), se = se * sqrt(bound$mmd_scale))
 }
 
@@ -75,8 +75,9 @@ root_score <- function(score, bound) {
 # target's `norm2`, a spread of rows stands for the target.
 single_draw_squared <- function(bound, weights, norm2 = NULL) {
   if (is.null(norm2)) {
-    rows <- spread_rows(bound$rows, 1000, weights)
-    gap <- mean(kernel_diagonal(bound, rows)) - mean(mean_embedding(bound, rows))
+    # In many dimensions gaps vary little, and cost much.
+    rows <- spread_rows(bound$rows, if (NROW(bound$values) > 100) 300 else 700, weights)
+    gap <- weighted_mean(kernel_diagonal(bound, rows) - mean_embedding(bound, rows))
     return(gap * length(rows) / max(1, length(rows) - 1))
   }
   weighted_mean(kernel_diagonal(bound), weights) - norm2

@@ -14,22 +14,20 @@ run_engine <- function(problem, method = "prox", effort = 1, control = mmd_contr
   # Greedy draws no random number, and leaves R's generator alone.
   ordered <- method == "greedy" && is.null(plan$groups)
   found <- search_problem(searched, plan, if (ordered) 0L else seed)
-  subsets <- lapply(asplit(found$rows, 2L), function(rows) c(found$fixed, rows))
-  indices <- subsets[[length(subsets)]]
-  if (inverted) {
-    indices <- which(tabulate(indices, problem$bound$rows) == 0L)
-  } else if (!ordered || !is.null(found$last)) {
-    indices <- sort(indices, method = "radix")
+  stage_rows <- function(stage) list(rows = c(found$fixed, found$rows[, stage]))
+  measures <- lapply(seq_len(ncol(found$rows)), stage_rows)
+  indices <- measures[[length(measures)]]$rows
+  if (inverted || !ordered || !is.null(found$last)) {
+    indices <- which((tabulate(indices, problem$bound$rows) == 0L) == inverted)
   }
   if (!scored) {
     return(list(indices = indices))
   }
   # The first stage also has the time of all that came before.
   seconds <- replace(found$seconds, 1L, seconds_now() - started - sum(found$seconds[-1]))
-  measures <- lapply(subsets, function(rows) list(rows = rows))
   score <- list(squared = 0, se = 0)
   score <- if (searched$n > 0) score_measures(searched, measures, plan$direct, 1L, seed) else score
-  score <- lapply(score, `*`, (searched$n / problem$n)^2)
+  score <- if (inverted) lapply(score, `*`, (searched$n / problem$n)^2) else score
   target <- problem$target
   single_draw <- target$single_draw %||%
     single_draw_squared(problem$bound, target$weights, if (plan$direct) target$norm2)

@@ -15,7 +15,7 @@ plan_stages <- function(plan, costs, bound, method, control, limited) {
 # that stage "prices".
 plan_multipliers <- function(stages, scan) {
   quick <- function(stage, settings) {
-    utils::modifyList(stage, c(as.list(settings), work = scan * settings[["sweeps"]] / 2))
+    utils::modifyList(stage, c(as.list(settings), coverage = 1, work = scan * settings[["sweeps"]] / 2))
   }
   warm <- replace(stages$anneal, c("cold", "hot_spread"), c(stages$anneal$hot, 0))
   list(
@@ -33,7 +33,7 @@ plan_path <- function(bound, method, control) {
   }
   first_order <- method == "stochastic" || isTRUE(control$ratio > 0)
   ends <- log(tuning$path$lambda1)
-  grid <- exp(seq(ends[1], ends[2], length.out = if (first_order) 8 else 4))
+  grid <- exp(seq.int(ends[1], ends[2], length.out = if (first_order) 8 else 4))
   lambda1 <- if (is.null(control$lambda1)) grid else sort(control$lambda1) / bound$mmd_scale
   list(
     lambda1 = lambda1,
@@ -73,22 +73,35 @@ is_smooth <- function(bound) {
 
 # Where members are so many that a few sweeps of full working sets cost too much, the sets shrink.
 plan_post_treatment <- function(plan, scan, costs, smooth) {
-  set <- as.list(tuning$anneal[, 1 + smooth])
+  ends <- tuning$anneal
+  set <- as.vector(if (smooth) ends[, 3] else ends[, 1]^(1 - costs$depth) * ends[, 2]^costs$depth, "list")
   budget <- set$work * plan$pick_budget
-  set$shortlist <- round(clamp(plan$pick_candidates / 4, 7, set$shortlist))
-  full <- set$passes * (tuning$draw + set$batch * (set$shortlist + 1) * (0.1 + 0.12 * costs$scan))
-  least <- 1 + 1.4 * min(costs$gain, 1) * (0.1 + 0.9 * costs$depth)
+  batch <- min(set$batch, plan$block / plan$pick_candidates)
+  shortlist <- max(5, min(plan$pick_candidates / 2, set$shortlist, tuning$most_listed / batch - 1))
+  full <- set$passes * (tuning$draw + batch * (shortlist + 1) * (0.07 + 0.05 * costs$scan))
+  # With few candidates for each pick, in many dimensions, a second visit finds little.
+  thorough <- plan$pick_candidates > 8 || costs$depth < 0.5
+  least <- 1 + 1.4 * min(costs$gain, 1) * (0.1 + 0.9 * costs$depth) * thorough
   ample <- min(1, budget / (least * full))
-  most <- tuning$most_sweeps * set$work * costs$gain / costs$dearer^0.4
-  sweeps <- round(clamp(budget / (scan + full), least, most))
+  # A few picks settle early, and the best of many sweeps is then worth more.
+  most <- set$sweeps * costs$gain * if (smooth) 1 else min(max(40 / batch, 1), 4)
+  sweeps <- round(min(max(budget / (scan + full), least), max(1, most)))
   shape <- list(
-    batch = round(set$batch * ample^0.25), shortlist = ceiling(set$shortlist * ample^0.4),
-    passes = ceiling(set$passes * ample^0.35), coverage = 1
+    batch = round(set$batch * ample^0.2), shortlist = ceiling(shortlist * ample^0.3),
+    passes = ceiling(set$passes * ample^0.45)
   )
   work <- scan + ample * full
-  cooling <- unlist(set[c("hot", "cold", "hot_spread")])
+  # The annealing ends downhill already, so a further sweep must be cheap or follow a short search.
+  spare <- (sweeps == 1 && thorough) || sweeps > 4
+  coverage <- if (spare) 1 else tuning$least_coverage
   list(
-    anneal = c(shape, work = sweeps * work, sweeps = sweeps, cooling),
-    exchange = c(shape, work = work, sweeps = ceiling(sweeps / 8), 0 * cooling)
+    anneal = c(
+      shape, work = sweeps * work, sweeps = sweeps, coverage = 1,
+      set[c("hot", "cold", "hot_spread")]
+    ),
+    exchange = c(
+      shape, work = coverage * work, sweeps = ceiling(sweeps / 4), coverage = coverage,
+      hot = 0, cold = 0, hot_spread = 0
+    )
   )
 }

@@ -30,14 +30,18 @@ effort_gain <- function(effort) 0.05 + 0.95 * effort
 plan_costs <- function(bound, effort, share = 1, dearer = 1) {
   depth <- clamp(((nrow(bound$values) %||% Inf) - 2) / 5, 0, 1)
   ends <- tuning$by_depth
-  costs <- as.list(ends[, 1] * (ends[, 2] / ends[, 1])^depth)
+  costs <- ends[, 1] * (ends[, 2] / ends[, 1])^depth
   gain <- effort_gain(effort)
-  budgets <- c("least_work", "row_work", "pick_work", "exact_work")
-  costs[budgets] <- lapply(costs[budgets], `*`, gain)
-  costs[c("least_work", "exact_work")] <- lapply(costs[c("least_work", "exact_work")], `*`, share)
+  budgets <- c("least_work", "exact_work", "row_work", "pick_work")
+  costs[budgets] <- costs[budgets] * gain * c(share, share, 1, 1)
+  costs <- as.vector(costs, "list")
   if (is_wide_sparse(bound)) {
     costs$candidates <- tuning$sparse$candidates
     costs$block_picks <- max(costs$block_picks, tuning$sparse$block_picks * sqrt(gain))
+  }
+  if (is_dense(bound) && nrow(bound$values) > tuning$wide$dims) {
+    costs$least_work <- costs$least_work * tuning$wide$least_work
+    costs$landmarks <- tuning$wide$landmarks
   }
   costs$candidates <- costs$candidates * gain^0.3
   costs$landmarks <- round(costs$landmarks * min(gain, 1)^0.4)
@@ -49,7 +53,12 @@ plan_costs <- function(bound, effort, share = 1, dearer = 1) {
   ))
 }
 
-clamp <- function(value, lowest, highest) pmin(pmax(value, lowest), highest)
+# It keeps the attributes of `value`, as pmin() would, in a fraction of the time.
+clamp <- function(value, lowest, highest) {
+  clamped <- pmin.int(pmax.int(value, lowest), highest)
+  if (length(clamped) == length(value)) attributes(clamped) <- attributes(value)
+  clamped
+}
 
 # The largest blocks that the budget pays for, after a presample if rows far outnumber picks. A
 # `direct` plan embeds the target exactly, and has one block.

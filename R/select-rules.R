@@ -21,8 +21,9 @@ new_selection <- function(bound, weights, rules, method, effort, control) {
 
 # The names of the rules that the user gave.
 given_rules <- function(rules) {
-  given <- Filter(Negate(is.null), rules[c("fixed", "eligible", "strata", "groups", "limits")])
-  setdiff(names(given), rules$implied)
+  given <- names(without_null(rules))
+  kinds <- c("fixed", "eligible", "strata", "groups", "limits")
+  kinds[kinds %in% given & !kinds %in% rules$implied]
 }
 
 # n rows under the rules, as run_engine() returns them.
@@ -38,6 +39,9 @@ pick_rows <- function(selection, n, scored = TRUE) {
     group_options(selection, n)
   }
   tries <- lapply(starts, search_from, selection, scored || length(starts) > 1L)
+  if (length(tries) == 1L) {
+    return(tries[[1]])
+  }
   faults <- vapply(tries, function(try) {
     strata_fault(stratum_counts(try$indices, rules$strata), selection$strata)
   }, 0)

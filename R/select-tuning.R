@@ -22,6 +22,9 @@ tuning <- list(
   # Sparse rows in over `dims` dimensions are nearly orthogonal, so landmarks carry little of the
   # residual from block to block. Few large blocks are then worth more than candidates (sparse.R).
   sparse = list(dims = 100, candidates = 16, block_picks = 1000),
+  # Dense rows in over `dims` dimensions lose little in blocks, as the residual is mostly in their
+  # means, which the driver carries exactly. So they get a share of the least work (wide.R).
+  wide = list(dims = 200, least_work = 0.6, landmarks = 64),
   # Relative to one kernel value in double precision: a value in single precision, and greedy's
   # step for one member and candidate (throughput.R).
   single_precision = 0.42,
@@ -42,20 +45,26 @@ tuning <- list(
   # The path's share of that, its working sets, and its range of lambda1 in units of the members'
   # spacing. A longer path earns nothing once annealing follows (stages.R).
   path = list(share = 0.06, batch = 8, shortlist = 3, lambda1 = c(0.3, 2)),
-  # The annealing, under a rough kernel (subsets.R) and under a smooth one (smooth.R).
+  # The annealing: under a rough kernel by depth (subsets.R), and under a smooth one (smooth.R).
   anneal = rbind(
-    # A full working set. Its Gram matrix must stay in cache, and smaller ones allow more sweeps.
-    # The shortlist is at most a quarter of the candidates for each pick.
-    batch = c(56, 32), shortlist = c(23, 9), passes = c(36, 50),
+    # A full working set. Larger ones allow more exchanges, and smaller ones more sweeps. The
+    # shortlist is at most half of the candidates for each pick.
+    batch = c(72, 128, 32), shortlist = c(20, 16, 9), passes = c(40, 90, 50),
     # The first and last temperatures, in units of the spacing. Hotter explores more, and needs more
     # sweeps to settle.
-    hot = c(0.05, 0.15), cold = c(0.0067, 0.015),
+    hot = c(0.06, 0.048, 0.15), cold = c(0.011, 0.011, 0.015),
     # The least first temperature, in units of the members' spread. A smooth kernel's spacing falls
     # quickly with n, while a move to another cluster costs no less.
-    hot_spread = c(0, 0.05),
+    hot_spread = c(0, 0, 0.05),
     # A factor on its budget, as a smooth kernel gains much more from further sweeps.
-    work = c(1, 6)
+    work = c(0.7, 0.7, 6),
+    # Sweeps past these earn little, however small the table.
+    sweeps = c(6, 7, 144)
   ),
+  # The most candidates of a working set, whose Gram matrix should stay in cache.
+  most_listed = 800,
+  # The share of the working sets that the last exchanges visit, where they earn little (stages.R).
+  least_coverage = 0.1,
   # Limits (matching.R). The sweeps that find their `multipliers`, and those of the last `exchange`,
   # end once totals are `near` their bounds, in units of the root of the picks. A pool of `members`
   # and `others`, the nearest of those `screened`, then meets the bounds exactly: a larger one finds
@@ -67,9 +76,7 @@ tuning <- list(
     cold = 0.005
   ),
   # The work of redrawing one member, besides that for each candidate (subsets.R).
-  draw = 120,
-  # Sweeps past these earn little, however small the table (subsets.R).
-  most_sweeps = 24,
+  draw = 30,
   # Shards (shards.R).
   shards = list(
     # The least rows in the first read's sample: even regions against the caller's memory.

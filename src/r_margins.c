@@ -81,6 +81,22 @@ static SEXP point_radii(SEXP bound, SEXP terms, SEXP context) {
   return out;
 }
 
+/* Each column of a matrix, or a vector, in increasing order. No value is missing. */
+static SEXP sorted_columns(SEXP matrix, SEXP context) {
+  const runtime rt = as_runtime(context);
+  const size_t count = (size_t)Rf_nrows(matrix);
+  const size_t cells = (size_t)XLENGTH(matrix);
+  as_doubles(matrix, cells);
+  ranked *const order = ALLOCATE(&rt, ranked, 2 * count);
+  keyed *const items = ALLOCATE(&rt, keyed, 2 * count);
+  SEXP out = PROTECT(Rf_duplicate(matrix));
+  for (size_t first = 0; first < cells; first += count) {
+    sort_doubles(REAL(out) + first, count, order, items);
+  }
+  UNPROTECT(1);
+  return out;
+}
+
 /* What the terms add to the mean embedding of all rows. */
 static SEXP margin_embedding(SEXP bound, SEXP weights, SEXP context) {
   runtime rt = as_runtime(context);
@@ -105,6 +121,6 @@ static SEXP margin_sketch(SEXP bound, SEXP rows, SEXP weights, SEXP context) {
   return out;
 }
 
-const R_CallMethodDef margin_calls[] = {CALL_ENTRY(point_moments, 4), CALL_ENTRY(point_radii, 3),
-                                        CALL_ENTRY(margin_embedding, 3),
-                                        CALL_ENTRY(margin_sketch, 4), CALL_END};
+const R_CallMethodDef margin_calls[] = {
+    CALL_ENTRY(point_moments, 4), CALL_ENTRY(point_radii, 3),    CALL_ENTRY(margin_embedding, 3),
+    CALL_ENTRY(margin_sketch, 4), CALL_ENTRY(sorted_columns, 2), CALL_END};

@@ -19,10 +19,14 @@ static SEXP gram(SEXP bound, SEXP rows, SEXP columns, SEXP context) {
 static SEXP diagonal(SEXP bound, SEXP rows, SEXP context) {
   runtime rt = as_runtime(context);
   const kernel k = as_kernel(&rt, bound);
-  const panel at = as_panel(&rt, &k, rows);
+  const measure at = as_measure(&rt, &k, rows, R_NilValue);
+  int *const listed = ALLOCATE(&rt, int, at.count);
+  for (size_t i = 0; i < at.count; i++) {
+    listed[i] = measure_row(&at, i);
+  }
   panel tile = panel_create(&rt, &k, BLOCK_ROWS, F64);
   SEXP out = PROTECT(new_zeros(at.count));
-  kernel_diagonal(&k, at.rows, at.count, &tile, REAL(out));
+  kernel_diagonal(&k, listed, at.count, &tile, REAL(out));
   UNPROTECT(1);
   return out;
 }
@@ -67,6 +71,17 @@ static SEXP nearest(SEXP bound, SEXP among, SEXP rows, SEXP squared, SEXP contex
                 measured ? REAL(distances) : NULL);
   UNPROTECT(1);
   return measured ? distances : new_row_numbers(slots, count);
+}
+
+/* For each of a few `rows`, the least gap in a radial kernel to one that is no copy of it. */
+static SEXP nearest_gaps(SEXP bound, SEXP rows, SEXP context) {
+  runtime rt = as_runtime(context);
+  const kernel k = as_kernel(&rt, bound);
+  const panel at = as_panel(&rt, &k, rows);
+  SEXP out = PROTECT(new_zeros(at.count));
+  least_gaps(&rt, &k, &at, REAL(out));
+  UNPROTECT(1);
+  return out;
 }
 
 /* Independent estimates, one a row, of the squared MMD from the first of `measures` to each of the
@@ -145,8 +160,14 @@ static SEXP sin_cos(SEXP turns) {
   return out;
 }
 
-const R_CallMethodDef product_calls[] = {CALL_ENTRY(gram, 4),      CALL_ENTRY(diagonal, 3),
-                                         CALL_ENTRY(product, 5),   CALL_ENTRY(self_product, 4),
-                                         CALL_ENTRY(estimates, 5), CALL_ENTRY(instruction_sets, 1),
-                                         CALL_ENTRY(sin_cos, 1),   CALL_ENTRY(family_traits_of, 1),
-                                         CALL_ENTRY(nearest, 5),   CALL_END};
+const R_CallMethodDef product_calls[] = {CALL_ENTRY(gram, 4),
+                                         CALL_ENTRY(diagonal, 3),
+                                         CALL_ENTRY(product, 5),
+                                         CALL_ENTRY(self_product, 4),
+                                         CALL_ENTRY(estimates, 5),
+                                         CALL_ENTRY(instruction_sets, 1),
+                                         CALL_ENTRY(sin_cos, 1),
+                                         CALL_ENTRY(family_traits_of, 1),
+                                         CALL_ENTRY(nearest, 5),
+                                         CALL_ENTRY(nearest_gaps, 3),
+                                         CALL_END};

@@ -66,6 +66,22 @@ void sort_ranked(ranked *items, size_t count, ranked *scratch) {
   }
 }
 
+/* Single precision puts them nearly in order, in linear time. */
+void sort_doubles(double *values, size_t count, ranked *order, keyed *items) {
+  for (size_t i = 0; i < count; i++) {
+    const double capped = values[i] > 1e38 ? 1e38 : values[i] < -1e38 ? -1e38 : values[i];
+    order[i] = rank_of((float)capped, (int)i);
+  }
+  sort_ranked(order, count, order + count);
+  for (size_t i = 0; i < count; i++) {
+    items[i] = (keyed){-values[index_of(order[i])], i};
+  }
+  sort_decreasing(items, count, items + count);
+  for (size_t i = 0; i < count; i++) {
+    values[i] = -items[i].key;
+  }
+}
+
 /* There is no branch to mispredict. */
 size_t move_below(ranked *items, size_t count, ranked pivot) {
   size_t below = 0;

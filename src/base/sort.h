@@ -37,6 +37,9 @@ static inline int index_of(ranked item) {
 /* Sorts by increasing key, in linear time. It is stable. */
 void sort_ranked(ranked *items, size_t count, ranked *scratch);
 
+/* Sorts numbers upwards. `order` and `items` are scratch, for twice the count. */
+void sort_doubles(double *values, size_t count, ranked *order, keyed *items);
+
 /* Moves the items below the pivot to the front, and returns their count. */
 size_t move_below(ranked *items, size_t count, ranked pivot);
 /* Moves the `wanted` lowest of some shuffled items to the front, and returns how many there are. */

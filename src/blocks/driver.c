@@ -8,7 +8,7 @@ typedef struct {
   void *workspace;
   double *weights; /* of the block's rows */
   int *fixed;
-  double *target_potential, *residual_weights; /* at the landmarks */
+  double *target_potential, *residual_weights; /* traces */
   sketcher sketching;
   double *target_sketch, *residual_sketch;
   double *seconds;
@@ -18,7 +18,7 @@ typedef struct {
 /* The sum, over the blocks solved so far, of their subsets less mass times their targets. A
  * partition has one for each part. */
 typedef struct {
-  double *potential; /* at the landmarks */
+  double *potential; /* its trace */
   double *total;     /* of its weights */
   double *sketch;    /* for the margins' terms */
 } residual;
@@ -30,6 +30,8 @@ typedef struct {
   const block_solver *solver;
   kernel carried; /* what the landmarks carry */
   nystrom landmarks;
+  bearings means;
+  size_t trace_size;  /* a measure's trace is its potential at the landmarks, then its bearings */
   size_t sketch_size; /* 0 if there is no sketch */
   rng stream;
   worker *workers;
@@ -47,6 +49,8 @@ static block block_at(const driver *d, const block_range *range, const residual 
              .residual = {d->landmarks.rows.rows, w->residual_weights, d->landmarks.rows.count, 1},
              .surplus = r->total,
              .landmarks = &d->landmarks,
+             .means = &d->means,
+             .missed_means = w->residual_weights + d->landmarks.rows.count,
              .sketch = d->sketch_size > 0 ? w->residual_sketch : NULL};
   double total = 0;
   for (size_t i = 0; i < b.target.count; i++) {
@@ -63,17 +67,25 @@ static block block_at(const driver *d, const block_range *range, const residual 
   return b;
 }
 
+static void add_trace(const runtime *rt, const driver *d, const kernel *k, const measure *m,
+                      double *trace) {
+  add_product(rt, k, m, &d->landmarks.rows, trace);
+  add_bearings(&d->means, k, m, trace + d->landmarks.rows.count);
+}
+
 /* The block gets r - total(r) target, whose weights sum to 0. */
 static void give_residual(const runtime *rt, const driver *d, const block *b, const residual *r,
                           worker *w) {
-  const size_t count = b->residual.count;
+  const size_t count = d->trace_size;
   memset(w->target_potential, 0, count * sizeof(double));
-  add_product(rt, &d->carried, &b->target, &b->landmarks->rows, w->target_potential);
+  add_trace(rt, d, &d->carried, &b->target, w->target_potential);
   memcpy(w->residual_weights, r->potential, d->parts * count * sizeof(double));
   for (size_t part = 0; part < d->parts; part++) {
     add_scaled(w->residual_weights + part * count, -r->total[part], w->target_potential, count);
     nystrom_weights(b->landmarks, w->residual_weights + part * count);
   }
+  const measure carried = {b->residual.rows, b->residual.weights, b->residual.count, -1};
+  add_bearings(&d->means, &d->carried, &carried, w->residual_weights + carried.count);
   if (b->sketch) {
     memset(w->target_sketch, 0, d->sketch_size * sizeof(double));
     add_sketch(rt, &w->sketching, &b->target, w->target_sketch);
@@ -84,8 +96,7 @@ static void give_residual(const runtime *rt, const driver *d, const block *b, co
 
 static void add_measure(const runtime *rt, const driver *d, const measure *m, size_t part,
                         residual *r) {
-  add_product(rt, &d->carried, m, &d->landmarks.rows,
-              r->potential + part * d->landmarks.rows.count);
+  add_trace(rt, d, &d->carried, m, r->potential + part * d->trace_size);
   for (size_t i = 0; i < m->count; i++) {
     r->total[part] += measure_weight(m, i);
   }
@@ -93,7 +104,7 @@ static void add_measure(const runtime *rt, const driver *d, const measure *m, si
 
 static void add_errors(const runtime *rt, const driver *d, const block *b, const measure *picked,
                        worker *w, residual *r) {
-  const size_t count = b->residual.count;
+  const size_t count = d->trace_size;
   const block_solver *const s = d->solver;
   for (size_t part = 0; part < d->parts; part++) {
     const measure own = s->parts > 0 ? s->part_measure(w->workspace, part) : *picked;
@@ -163,8 +174,7 @@ static void run_chains(const runtime *rt, driver *d, double work) {
     advance_chains(rt, d, work / (double)count);
   }
   for (size_t chain = 1; chain < d->chains; chain++) {
-    add_scaled(d->residuals->potential, 1, d->residuals[chain].potential,
-               d->parts * d->landmarks.rows.count);
+    add_scaled(d->residuals->potential, 1, d->residuals[chain].potential, d->parts * d->trace_size);
     add_scaled(d->residuals->total, 1, d->residuals[chain].total, d->parts);
     add_scaled(d->residuals->sketch, 1, d->residuals[chain].sketch, d->sketch_size);
   }
@@ -189,8 +199,8 @@ static void create_workers(const runtime *rt, driver *d, size_t count, rng strea
         .workspace = d->solver->create(rt, d->solver->settings, d->p, &most, stream),
         .weights = ALLOCATE(rt, double, most.rows),
         .fixed = ALLOCATE(rt, int, min_size(d->p->n, most.rows)),
-        .target_potential = ALLOCATE(rt, double, d->landmarks.rows.count),
-        .residual_weights = ALLOCATE(rt, double, d->parts * d->landmarks.rows.count),
+        .target_potential = ALLOCATE(rt, double, d->trace_size),
+        .residual_weights = ALLOCATE(rt, double, d->parts * d->trace_size),
         .sketching = d->sketch_size > 0 ? sketcher_create(rt, d->p->k) : (sketcher){.k = NULL},
         .target_sketch = ALLOCATE(rt, double, d->sketch_size),
         .residual_sketch = ALLOCATE(rt, double, d->sketch_size),
@@ -212,7 +222,7 @@ static nystrom spread_landmarks(const runtime *rt, const kernel *k, const block_
 
 /* The chains share n (local weights - target) equally. */
 static void start_residuals(const runtime *rt, driver *d, const double *local_weights) {
-  const size_t count = d->landmarks.rows.count;
+  const size_t count = d->trace_size;
   const size_t rows = d->p->k->x.count;
   double *const start = ZEROS(rt, double, d->parts *count);
   double *const sketch = ZEROS(rt, double, d->sketch_size);
@@ -223,7 +233,7 @@ static void start_residuals(const runtime *rt, driver *d, const double *local_we
       difference[row] = local_weights[row] - weight_of(&d->p->target, (int)row);
     }
     const measure error = {NULL, difference, rows, fraction(d->p->n, d->chains)};
-    add_product(rt, &d->carried, &error, &d->landmarks.rows, start);
+    add_trace(rt, d, &d->carried, &error, start);
     if (d->sketch_size > 0) {
       (d->p->k->margins->brief_presample ? add_brief_sketch
                                          : add_sketch)(rt, &d->workers->sketching, &error, sketch);
@@ -246,7 +256,7 @@ static void add_prior(const runtime *rt, const driver *d, measure prior, const d
   stored.x.index = NULL;
   prior.scale /= (double)d->chains;
   for (residual *r = d->residuals; r < d->residuals + d->chains; r++) {
-    add_product(rt, &stored, &prior, &d->landmarks.rows, r->potential);
+    add_trace(rt, d, &stored, &prior, r->potential);
     for (size_t i = 0; i < prior.count; i++) {
       r->total[0] += measure_weight(&prior, i);
     }
@@ -271,6 +281,10 @@ bool solve_blocks(const runtime *rt, const subset_problem *p, const block_list *
               .chains = max_size(1, min_size(plan->chains, list->count / 2)),
               .out = out};
   d.landmarks = spread_landmarks(rt, &d.carried, list, plan->landmarks);
+  if (solver->reads_sketch) {
+    d.means = bearings_create(rt, p->k, &d.landmarks.rows);
+  }
+  d.trace_size = d.landmarks.rows.count + d.means.dims;
   const size_t workers = min_size(rt->threads, d.chains);
   create_workers(rt, &d, workers, rng_child(stream, 3));
   start_residuals(rt, &d, plan->local_weights);

@@ -57,13 +57,17 @@ typedef struct {
   double low[TAIL], negated_high[TAIL];
 } tails;
 
+/* `x` is below the last of them. Its place is counted, as a search would mispredict its branches.
+ */
 static void keep_smallest(double *smallest, double x) {
-  for (size_t k = 0; k < TAIL && x < smallest[TAIL - 1] && x != smallest[k]; k++) {
-    if (x < smallest[k]) {
-      memmove(smallest + k + 1, smallest + k, (TAIL - 1 - k) * sizeof x);
-      smallest[k] = x;
-      return;
-    }
+  size_t place = 0;
+#pragma GCC unroll 16
+  for (size_t k = 0; k + 1 < TAIL; k++) {
+    place += smallest[k] < x;
+  }
+  if (smallest[place] != x) {
+    memmove(smallest + place + 1, smallest + place, (TAIL - 1 - place) * sizeof x);
+    smallest[place] = x;
   }
 }
 
@@ -95,8 +99,10 @@ static tails survey(const runtime *rt, const column *c, const double *weights, s
       s.low = x[i] < s.low ? x[i] : s.low;
       s.high = x[i] > s.high ? x[i] : s.high;
       if (weight > 0) {
-        if (x[i] < t.low[TAIL - 1] || -x[i] < t.negated_high[TAIL - 1]) {
+        if (x[i] < t.low[TAIL - 1]) {
           keep_smallest(t.low, x[i]);
+        }
+        if (-x[i] < t.negated_high[TAIL - 1]) {
           keep_smallest(t.negated_high, -x[i]);
         }
         s.mass += weight;
@@ -209,20 +215,34 @@ typedef struct {
   double *points;
 } encoding;
 
+static void encode_values(coordinate c, size_t from, size_t count, double *out) {
+  const double *const x = read_chunk(&c.source, from, count, out);
+  const double factor = shrinkage(c.centre, c.spread);
+  const double centre = c.centre * factor, spread = c.spread * factor;
+  for (size_t i = 0; i < count; i++) {
+    const double value = isnan(x[i]) ? c.fill : c.marker && !c.source.lookup ? 0 : x[i];
+    out[i] = (value * factor - centre) / spread;
+  }
+}
+
 static void encode_chunk(void *job, size_t index, size_t thread) {
   (void)thread;
   const encoding e = *(const encoding *)job;
   const size_t from = e.first + index * e.chunk;
   const size_t count = min_size(e.chunk, e.rows - from);
-  double buffer[CHUNK];
-  for (size_t d = 0; d < e.dims; d++) {
-    const coordinate c = e.coordinates[d];
-    const double *const x = read_chunk(&c.source, from, count, buffer);
-    const double factor = shrinkage(c.centre, c.spread);
-    const double centre = c.centre * factor, spread = c.spread * factor;
+  /* Coordinates that share a cache line are written together. */
+  enum { LINE = 8 };
+  double values[LINE][CHUNK];
+  for (size_t first = 0; first < e.dims; first += LINE) {
+    const size_t width = min_size(LINE, e.dims - first);
+    for (size_t d = 0; d < width; d++) {
+      encode_values(e.coordinates[first + d], from, count, values[d]);
+    }
     for (size_t i = 0; i < count; i++) {
-      const double value = isnan(x[i]) ? c.fill : c.marker && !c.source.lookup ? 0 : x[i];
-      e.points[(from + i) * e.dims + d] = (value * factor - centre) / spread;
+      double *const point = e.points + (from + i) * e.dims + first;
+      for (size_t d = 0; d < width; d++) {
+        point[d] = values[d][i];
+      }
     }
   }
 }

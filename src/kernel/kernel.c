@@ -22,6 +22,11 @@ panel panel_create(const runtime *rt, const kernel *k, size_t capacity, precisio
   p.origin = ALLOCATE(rt, double, k->x.dims);
   p.f64 = kind == F64 ? ALLOCATE(rt, double, p.slots * k->x.dims) : NULL;
   p.f32 = kind == F32 ? ALLOCATE(rt, float, p.slots * k->x.dims) : NULL;
+  if (has_wide_rows(k) && kind == F64) {
+    p.norms_f64 = ALLOCATE(rt, double, p.slots);
+  } else if (has_wide_rows(k)) {
+    p.norms_f32 = ALLOCATE(rt, float, p.slots);
+  }
   return p;
 }
 
@@ -99,6 +104,12 @@ static void fill_slots(panel *p, const kernel *k, const int *rows, size_t from, 
   }
   for (size_t slot = from; slot < to; slot += 4) {
     pack_slots(p, k, slot);
+    const size_t tile = slot + 4 - TILE;
+    if (p->norms_f64 && slot % TILE == TILE - 4) {
+      simd->tile_norms(p->f64 + packed_at(k, tile), k->x.dims, p->norms_f64 + tile);
+    } else if (p->norms_f32 && slot % TILE == TILE - 4) {
+      simd->tile_norms_f32(p->f32 + packed_at(k, tile), k->x.dims, p->norms_f32 + tile);
+    }
   }
 }
 
@@ -168,16 +179,6 @@ static radii_f64 block_radii(const kernel *k, const int *rows, size_t count, con
   return radii;
 }
 
-static radii_f32 block_radii_f32(const int *slots, size_t count, const panel *p, size_t from) {
-  radii_f32 radii = {.across = p->radii_f32 + from,
-                     .inverse_across = p->radii_f32 + p->slots + from};
-  for (size_t i = 0; i < count; i++) {
-    radii.down[i] = p->radii_f32[slots[i]];
-    radii.inverse_down[i] = p->radii_f32[p->slots + (size_t)slots[i]];
-  }
-  return radii;
-}
-
 size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel *p, size_t from,
                     double *out) {
   const size_t columns = min_size(SPAN, p->count - from);
@@ -202,7 +203,15 @@ size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel 
                          whole_tiles(columns), out);
       return columns;
     }
-    simd->block(&f, points, 1, count, tiles, whole_tiles(columns), out);
+    if (p->norms_f64 && count == BLOCK_ROWS) {
+      double lengths[BLOCK_ROWS];
+      for (size_t i = 0; i < count; i++) {
+        lengths[i] = simd->dot(points[i], points[i], k->x.dims);
+      }
+      simd->wide_block(&f, points, lengths, tiles, p->norms_f64 + from, whole_tiles(columns), out);
+    } else {
+      simd->block(&f, points, 1, count, tiles, whole_tiles(columns), out);
+    }
   }
   if (k->margins) {
     const radii_f64 radii = block_radii(k, rows, count, p, from);
@@ -226,31 +235,75 @@ static void rounded_block(const kernel *k, const int *slots, size_t count, const
   }
 }
 
+/* A wide point lies in as many cache lines of a panel as it has coordinates, so it is made anew. */
+static void plain_block_f32(const kernel *k, const float *const *points, const int *slots,
+                            size_t count, const panel *p, size_t from, size_t columns, float *out) {
+  enum { MOST_DIMS = 4096 };
+  const formula f = kernel_formula(k);
+  const float *const tiles = p->f32 + from * f.dims;
+  if (!p->norms_f32 || count < BLOCK_ROWS || f.dims > MOST_DIMS) {
+    simd->block_f32(&f, points, TILE, count, tiles, columns, out);
+    return;
+  }
+  float copies[BLOCK_ROWS * MOST_DIMS];
+  const float *own[BLOCK_ROWS];
+  float lengths[BLOCK_ROWS];
+  for (size_t i = 0; i < BLOCK_ROWS; i++) {
+    own[i] = copies + i * f.dims;
+    simd->narrow(kernel_point(k, p->rows[slots[i]]), p->origin, f.dims, copies + i * f.dims);
+    lengths[i] = p->norms_f32[slots[i]];
+  }
+  simd->wide_block_f32(&f, own, lengths, tiles, p->norms_f32 + from, columns, out);
+}
+
+/* A single row may have any number of columns. */
+static void dense_block_f32(const kernel *k, const int *slots, size_t count, const panel *p,
+                            size_t from, size_t columns, float *out) {
+  const float *points[BLOCK_ROWS];
+  for (size_t i = 0; i < count; i++) {
+    points[i] = p->f32 + packed_at(k, (size_t)slots[i]);
+  }
+  if (!k->margins) {
+    plain_block_f32(k, points, slots, count, p, from, columns, out);
+    return;
+  }
+  radii_f32 radii;
+  radii.across = p->radii_f32 + from;
+  radii.inverse_across = radii.across + p->slots;
+  for (size_t i = 0; i < BLOCK_ROWS; i++) {
+    const size_t slot = (size_t)slots[i < count ? i : 0];
+    radii.down[i] = p->radii_f32[slot];
+    radii.inverse_down[i] = p->radii_f32[p->slots + slot];
+  }
+  if (has_column_terms(k)) {
+    const formula f = kernel_formula(k);
+    simd->margin_block_f32(&f, &k->margins->weights, &radii, points, TILE, count,
+                           p->f32 + from * f.dims, columns, out);
+    return;
+  }
+  plain_block_f32(k, points, slots, count, p, from, columns, out);
+  simd->add_radius_term_f32(k->margins->weights.radius, &radii, count, columns, out);
+}
+
 size_t kernel_block_f32(const kernel *k, const int *slots, size_t count, const panel *p,
                         size_t from, float *out) {
   const size_t columns = min_size(SPAN, p->count - from);
   if (k->lookup || p->sparse) {
     rounded_block(k, slots, count, p, from, out);
-    return columns;
-  }
-  const float *points[BLOCK_ROWS];
-  for (size_t i = 0; i < count; i++) {
-    points[i] = p->f32 + packed_at(k, (size_t)slots[i]);
-  }
-  const formula f = kernel_formula(k);
-  const float *const tiles = p->f32 + from * k->x.dims;
-  if (has_column_terms(k)) {
-    const radii_f32 radii = block_radii_f32(slots, count, p, from);
-    simd->margin_block_f32(&f, &k->margins->weights, &radii, points, TILE, count, tiles,
-                           whole_tiles(columns), out);
-    return columns;
-  }
-  simd->block_f32(&f, points, TILE, count, tiles, whole_tiles(columns), out);
-  if (k->margins) {
-    const radii_f32 radii = block_radii_f32(slots, count, p, from);
-    simd->add_radius_term_f32(k->margins->weights.radius, &radii, count, whole_tiles(columns), out);
+  } else {
+    dense_block_f32(k, slots, count, p, from, whole_tiles(columns), out);
   }
   return columns;
+}
+
+void kernel_row_f32(const kernel *k, int slot, const panel *p, float *out) {
+  if (!k->lookup && !p->sparse) {
+    dense_block_f32(k, &slot, 1, p, 0, whole_tiles(p->count), out);
+    return;
+  }
+  for (size_t from = 0; from < p->count; from += SPAN) {
+    rounded_block(k, &slot, 1, p, from, out + from);
+  }
 }
 
 /* `tile` is scratch, in double precision, for BLOCK_ROWS points. */

@@ -42,9 +42,14 @@ typedef struct {
   size_t slots;
   double *radii_f64;
   float *radii_f32;
+  /* For wide rows: their squared lengths. */
+  double *norms_f64;
+  float *norms_f32;
 } panel;
 
 typedef enum { F64, F32 } precision;
+
+enum { WIDE_DIMS = 48 };
 
 static inline size_t whole_tiles(size_t count) {
   return ceil_div(count, TILE) * TILE;
@@ -64,6 +69,11 @@ static inline kernel without_margins(const kernel *k) {
 /* Whether it has all of the margins' terms, and not only that of the radius. */
 static inline bool has_column_terms(const kernel *k) {
   return k->margins && k->margins->weights.columns_f64;
+}
+
+/* Whether blocks of BLOCK_ROWS are much quicker than single rows: see simd/wide.h. */
+static inline bool has_wide_rows(const kernel *k) {
+  return kernel_is_radial(k) && k->x.values && k->x.coded == 0 && k->x.dims >= WIDE_DIMS;
 }
 
 static inline double kernel_radius(const kernel *k, int row) {
@@ -99,6 +109,8 @@ size_t kernel_block(const kernel *k, const int *rows, size_t count, const panel 
                     double *out);
 size_t kernel_block_f32(const kernel *k, const int *slots, size_t count, const panel *p,
                         size_t from, float *out);
+/* The values of one slot with all, to the end of the last tile. */
+void kernel_row_f32(const kernel *k, int slot, const panel *p, float *out);
 
 /* The columns from `from` on that many rows should meet before the next ones: at most SPAN, and few
  * enough to stay in the second-level cache. They end at the count of the panel that it returns. */

@@ -33,24 +33,35 @@ typedef struct {
   double share[CHUNK];
 } places;
 
-/* All rows take each step of the bisection together, so that none waits for the step before. */
+/* Several rows take each step of the bisection together, so that none waits for the one before. */
 static void locate(const sketcher *s, size_t line, places *p) {
+  enum { TOGETHER = 8 };
   const double *const knots = s->k->margins->knots + line * KNOTS;
   const double *const values =
       line + 1 < line_count(s->k) ? s->rows.lifted + line * CHUNK : s->rows.radii;
-  for (size_t i = 0; i < CHUNK; i++) {
-    p->knot[i] = 0;
-  }
-  for (size_t step = KNOTS / 2; step > 0; step /= 2) {
-    for (size_t i = 0; i < CHUNK; i++) {
-      p->knot[i] += step * (size_t)(knots[p->knot[i] + step] <= values[i]);
+  for (size_t first = 0; first < CHUNK; first += TOGETHER) {
+    const double *below[TOGETHER];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TOGETHER; i++) {
+      below[i] = knots;
+    }
+#pragma GCC unroll 8
+    for (size_t step = KNOTS / 2; step > 0; step /= 2) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < TOGETHER; i++) {
+        below[i] += step * (size_t)(below[i][step] <= values[first + i]);
+      }
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TOGETHER; i++) {
+      p->knot[first + i] = min_size((size_t)(below[i] - knots), KNOTS - 2);
     }
   }
   for (size_t i = 0; i < CHUNK; i++) {
-    p->knot[i] = min_size(p->knot[i], KNOTS - 2);
     const double *const around = knots + p->knot[i];
     const double share = (values[i] - around[0]) / (around[1] - around[0] + 1e-200);
-    p->share[i] = share < 0 ? 0 : share > 1 ? 1 : share;
+    const double positive = share > 0 ? share : 0;
+    p->share[i] = positive < 1 ? positive : 1;
   }
 }
 

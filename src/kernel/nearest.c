@@ -1,5 +1,7 @@
 #include "kernel/nearest.h"
 
+#include "kernel/products.h"
+
 #include <math.h>
 
 typedef struct {
@@ -47,4 +49,27 @@ void nearest_slots(const runtime *rt, const kernel *k, const int *rows, size_t c
   }
   parallel_for(rt, ceil_div(count, BLOCK_ROWS), (double)count * row_work, search_rows,
                &(nearest_batch){k, among, diagonal, rows, count, out, squared});
+}
+
+/* A radial kernel is largest, and the same everywhere, on its diagonal. */
+void least_gaps(const runtime *rt, const kernel *k, const panel *p, double *out) {
+  double *const gram = ALLOCATE(rt, double, (p->count * p->count));
+  fill_gram(rt, k, p->rows, p->count, p, gram);
+  double lowest = gram[0];
+  for (size_t j = 0; j < p->count; j++) {
+    lowest = gram[j] < lowest ? gram[j] : lowest;
+  }
+  const double copy = gram[0] - 1e-12 * (gram[0] - lowest);
+  for (size_t j = 0; j < p->count; j++) {
+    out[j] = -INFINITY;
+  }
+  for (const double *row = gram; row < gram + p->count * p->count; row += p->count) {
+    for (size_t j = 0; j < p->count; j++) {
+      const double value = row[j] < copy ? row[j] : -(double)INFINITY;
+      out[j] = value > out[j] ? value : out[j];
+    }
+  }
+  for (size_t j = 0; j < p->count; j++) {
+    out[j] = gram[0] - out[j];
+  }
 }

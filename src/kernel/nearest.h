@@ -9,4 +9,8 @@
 void nearest_slots(const runtime *rt, const kernel *k, const int *rows, size_t count,
                    const panel *among, int *out, double *squared);
 
+/* For each slot: k(x, x) - k(x, y) at the nearest y that differs from it, or infinity. The kernel
+ * is radial, and the panel small, as its Gram matrix is stored. */
+void least_gaps(const runtime *rt, const kernel *k, const panel *p, double *out);
+
 #endif

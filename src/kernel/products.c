@@ -90,9 +90,7 @@ static void mirror_strip_f32(const band *b, const panel *strip, size_t from, dou
     kernel_block_f32(b->k, slots, height, strip, from, values);
     simd->block_sums_f32(values, weights, column_weights, columns, row_sums + first, sum);
     if ((first + height) % F32_TERMS == 0 || first + height == b->height) {
-      for (size_t j = 0; j < columns; j++) {
-        b->out[from + j] += (double)sum[j];
-      }
+      simd->add_widened(b->out + from, sum, columns);
       memset(sum, 0, sizeof sum);
     }
   }

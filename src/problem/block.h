@@ -4,6 +4,7 @@
 #define MMDQUANT_BLOCK_H
 
 #include "base/rng.h"
+#include "kernel/bearings.h"
 #include "kernel/margin_sketch.h"
 #include "kernel/nystrom.h"
 #include "problem/problem.h"
@@ -23,6 +24,8 @@ typedef struct {
   /* If it is not NULL, this has that error under the margins' terms, and the landmarks' weights act
    * on the kernel without those. */
   const double *sketch;
+  const bearings *means;
+  const double *missed_means; /* the bearings of what the landmarks miss of that error */
 } block;
 
 /* The rows picked after stage s start at rows[s * stride]. */
@@ -46,7 +49,7 @@ typedef struct {
                   const capacity *most, rng stream);
   /* False if it found no subset. It may allocate only if the plan has one chain. */
   bool (*solve)(const runtime *rt, void *workspace, const block *b, rng *stream, solution out);
-  bool reads_sketch; /* else the landmarks carry the margins' terms too, though less well */
+  bool reads_sketch; /* and the means; else the landmarks carry all, though less well */
   /* A solver of a partition picks no rows. Each of its parts should match a share of the target,
    * and part_measure() is what the last block gave one. A solver of subsets leaves these at 0. */
   size_t parts;

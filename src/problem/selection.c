@@ -98,6 +98,8 @@ static void embed(const runtime *rt, selection *s, const block *b) {
 static void add_residual(const runtime *rt, selection *s, const block *b) {
   const kernel carried = b->sketch ? without_margins(s->k) : *s->k;
   add_product(rt, &carried, &b->residual, &s->points, s->fixed_kernel_sum);
+  add_bearing_potential(b->means, s->k, b->missed_means, s->rows, s->points.count,
+                        s->fixed_kernel_sum);
   if (b->sketch) {
     add_sketch_potential(rt, &s->sketching, b->sketch, s->rows, s->points.count,
                          s->fixed_kernel_sum);

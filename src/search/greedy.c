@@ -10,8 +10,9 @@ greedy_workspace greedy_create(const runtime *rt, const capacity *most) {
                             .open_picks = ALLOCATE(rt, size_t, most->strata)};
 }
 
-/* A draft deals the segments into BLOCK_ROWS parts, and each step looks at one part only. That part
- * then meets all the rows taken since its last turn at once, which is several times quicker. */
+/* A draft cuts the candidates into BLOCK_ROWS parts, and each step looks at one part only. That
+ * part then meets all the rows taken since its last turn at once, which is several times quicker.
+ */
 typedef struct {
   const selection *p;
   greedy_workspace *work;
@@ -20,39 +21,42 @@ typedef struct {
   size_t index; /* of the step, and so the number of rows taken, until all are */
 } step;
 
+/* The first slot of this step's part, or of a `later` one. */
+static size_t part_start(const step *s, size_t later) {
+  const size_t count = s->p->points.count;
+  const size_t part = s->index % s->parts + later;
+  return min_size(count, part * ceil_div(count, TILE) / s->parts * TILE);
+}
+
 static void add_newest(const step *s, size_t from, size_t length) {
   static const float ones[BLOCK_ROWS] = {1, 1, 1, 1};
   const selection *const p = s->p;
   const size_t first = s->index - min_size(s->index, s->parts);
   const size_t count = min_size(s->index, p->n_pick) - min_size(first, p->n_pick);
-  ALIGNED double sum[SPAN];
   if (count == 0) {
     return;
   }
   if (s->parts == 1) {
-    kernel_block(p->k, p->points.rows + s->slots[first], 1, &p->points, from, sum);
-  } else {
-    ALIGNED float values[BLOCK_ROWS][SPAN];
-    const float *const rows[] = {values[1], values[2], values[3]};
-    kernel_block_f32(p->k, s->slots + first, count, &p->points_f32, from, (float *)values);
-    simd->combine_f32(values[0], rows, ones, count - 1, length);
-    for (size_t j = 0; j < length; j++) {
-      sum[j] = (double)values[0][j];
-    }
+    ALIGNED double values[SPAN];
+    kernel_block(p->k, p->points.rows + s->slots[first], 1, &p->points, from, values);
+    add_scaled(s->work->cost + from, 1, values, length);
+    return;
   }
-  add_scaled(s->work->cost + from, 1, sum, length);
-}
-
-static size_t segment_start(const step *s, size_t segment) {
-  return (segment * s->parts + s->index % s->parts) * SPAN;
+  ALIGNED float values[BLOCK_ROWS][SPAN];
+  const float *const rows[] = {values[1], values[2], values[3]};
+  panel part = p->points_f32;
+  part.count = from + length;
+  kernel_block_f32(p->k, s->slots + first, count, &part, from, (float *)values);
+  simd->combine_f32(values[0], rows, ones, count - 1, length);
+  simd->add_widened(s->work->cost + from, values[0], length);
 }
 
 static void step_segment(void *job, size_t segment, size_t thread) {
   (void)thread;
   static const double zeros[SPAN + WIDTH];
   const step *const s = job;
-  const size_t from = segment_start(s, segment);
-  const size_t length = min_size(SPAN, s->p->points.count - from);
+  const size_t from = part_start(s, 0) + segment * SPAN;
+  const size_t length = min_size(SPAN, part_start(s, 1) - from);
   const double size = s->p->n - (double)s->p->n_pick + (double)s->index + 1;
   add_newest(s, from, length);
   const double *const terms[] = {s->work->cost + from, s->work->barred + from, zeros,
@@ -62,21 +66,20 @@ static void step_segment(void *job, size_t segment, size_t thread) {
 
 static size_t take_step(const runtime *rt, step *s) {
   const size_t count = s->p->points.count;
-  const size_t segments = ceil_div(count - segment_start(s, 0), s->parts * SPAN);
+  const size_t segments = ceil_div(part_start(s, 1) - part_start(s, 0), SPAN);
   parallel_for(rt, segments, 2 * fraction(count, s->parts) * kernel_work(s->p->k), step_segment, s);
   size_t best = 0;
   for (size_t segment = 1; segment < segments; segment++) {
     best = s->work->lowest[segment] < s->work->lowest[best] ? segment : best;
   }
-  const size_t slot = segment_start(s, best) + tag_of(s->work->lowest[best]);
+  const size_t slot = part_start(s, 0) + best * SPAN + tag_of(s->work->lowest[best]);
   s->index++;
   return slot;
 }
 
 /* Each part must have enough candidates for its share of the picks. */
 static bool can_draft(const selection *p) {
-  return p->draft && p->layout.count == 1 &&
-         p->points.count >= max_size(2 * p->n_pick, (size_t)2 * BLOCK_ROWS * SPAN);
+  return p->draft && p->layout.count == 1 && p->points.count >= 2 * (p->n_pick + SPAN);
 }
 
 static void bar_if_full(const strata *layout, greedy_workspace *work, size_t stratum) {

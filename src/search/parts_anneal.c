@@ -20,7 +20,7 @@ parts_block parts_block_create(const runtime *rt, const parts_plan *plan, const 
                        .weights = ALLOCATE(rt, double, rules->parts),
                        .errors = ALLOCATE(rt, double, rules->parts),
                        .near = ALLOCATE(rt, neighbour, (most * (plan->neighbours + FAR_PARTNERS))),
-                       .noise = noise_create(rt, stream)};
+                       .noise = noise_create(rt, NOISE_STARTS + TAG_RANGE, stream)};
 }
 
 typedef struct {

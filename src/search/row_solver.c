@@ -10,12 +10,16 @@ typedef struct {
   const search_plan *plan;
   selection problem;
   const float *noise;
+  rivals *lists;
   greedy_workspace start;
   subset current;
   sweep_workspace sweep;
   path_workspace path;
   multipliers limits;
   int *best, *kept; /* slots: the best within a stage, and after the last stage */
+  /* Scratch for comparing those two. */
+  int *changed, *rows;
+  bool *is_other;
   panel members;
   double *weights, *products, *scratch;
 } workspace;
@@ -29,6 +33,9 @@ static void *create(const runtime *rt, const void *settings, const subset_proble
                    .start = greedy_create(rt, most),
                    .best = ALLOCATE(rt, int, most->n_pick),
                    .kept = ALLOCATE(rt, int, most->n_pick),
+                   .changed = ALLOCATE(rt, int, most->n_pick),
+                   .rows = ALLOCATE(rt, int, most->n_pick),
+                   .is_other = ALLOCATE(rt, bool, most->candidates),
                    .members = panel_create(rt, p->k, most->n_pick, F64),
                    .weights = ALLOCATE(rt, double, most->n_pick),
                    .products = ALLOCATE(rt, double, most->n_pick),
@@ -44,7 +51,8 @@ static void *create(const runtime *rt, const void *settings, const subset_proble
     }
   }
   if (plan->count > 0) {
-    w->noise = noise_create(rt, &stream);
+    w->noise = noise_create(rt, RIVAL_NOISE, &stream);
+    w->lists = ALLOCATE(rt, rivals, pool.candidates);
     w->current = subset_create(rt, p->k, most);
     w->sweep = sweep_create(rt, p->k, most, &pool);
   }
@@ -54,24 +62,66 @@ static void *create(const runtime *rt, const void *settings, const subset_proble
   return w;
 }
 
-/* The value of w->best, in double precision. It leaves their rows in `rows`. */
-static double exact_value(const runtime *rt, workspace *w, int *rows) {
+/* What some members add to the value of the `common` ones, in double precision. */
+static double added_value(const runtime *rt, workspace *w, const int *slots, size_t count,
+                          const measure *common) {
   const selection *const p = &w->problem;
-  for (size_t i = 0; i < p->n_pick; i++) {
-    const int slot = w->best[i];
-    rows[i] = p->points.rows[slot];
+  int *const rows = w->rows + common->count;
+  for (size_t i = 0; i < count; i++) {
+    rows[i] = p->points.rows[slots[i]];
     w->weights[i] = 0.5;
-    w->products[i] = p->fixed_kernel_sum[slot] - p->n * p->embedding[slot];
+    w->products[i] = p->fixed_kernel_sum[slots[i]] - p->n * p->embedding[slots[i]];
   }
-  panel_fill(&w->members, p->k, rows, p->n_pick);
+  panel_fill(&w->members, p->k, rows, count);
+  add_product(rt, p->k, common, &w->members, w->products);
   add_self_product(rt, p->k, w->weights, &w->members, w->scratch, w->products);
-  return 2 * simd->dot(w->weights, w->products, p->n_pick);
+  return 2 * simd->dot(w->weights, w->products, count);
+}
+
+/* Lists the slots of `own` that `other` lacks in w->changed, and the rows of the rest in w->rows.
+ */
+static measure set_apart(workspace *w, const int *own, const int *other) {
+  const selection *const p = &w->problem;
+  measure common = {w->rows, NULL, 0, 1};
+  for (size_t i = 0; i < p->n_pick; i++) {
+    w->is_other[own[i]] = false;
+  }
+  for (size_t i = 0; i < p->n_pick; i++) {
+    w->is_other[other[i]] = true;
+  }
+  for (size_t i = 0; i < p->n_pick; i++) {
+    if (w->is_other[own[i]]) {
+      w->rows[common.count++] = p->points.rows[own[i]];
+    } else {
+      w->changed[i - common.count] = own[i];
+    }
+  }
+  return common;
+}
+
+/* Whether w->best has a lower value than w->kept. Single precision can mislead a stage. */
+static bool is_lower(const runtime *rt, workspace *w) {
+  const size_t n_pick = w->problem.n_pick;
+  measure common = set_apart(w, w->best, w->kept);
+  if (common.count == n_pick) {
+    return false;
+  }
+  const double entering = added_value(rt, w, w->changed, n_pick - common.count, &common);
+  common = set_apart(w, w->kept, w->best);
+  return entering < added_value(rt, w, w->changed, n_pick - common.count, &common);
+}
+
+static void write_rows(const selection *p, const int *slots, int *rows) {
+  for (size_t i = 0; i < p->n_pick; i++) {
+    rows[i] = p->points.rows[slots[i]];
+  }
 }
 
 /* Starts from w->kept, and leaves the best subset that it saw in w->best. */
 static void run_stage(const runtime *rt, workspace *w, const stage_plan *stage, rng *stream) {
   subset *const s = &w->current;
-  annealing anneal = {.passes = stage->passes, .noise = w->noise, .stream = stream};
+  annealing anneal = {
+      .passes = stage->passes, .noise = w->noise, .lists = w->lists, .stream = stream};
   sweep_plan sweep = {stage->batch, stage->shortlist, stage->coverage, anneal_working_set, &anneal};
   if (stage->path) {
     w->path.n = w->problem.n;
@@ -88,8 +138,10 @@ static void run_stage(const runtime *rt, workspace *w, const stage_plan *stage, 
   }
   for (size_t done = 0; done < stage->sweeps; done++) {
     /* Each sweep cools over two steps of the schedule, so the next starts warmer than it ended. */
-    anneal.cooling = (schedule){temperature_at(cooling, fraction(done, stage->sweeps)),
-                                temperature_at(cooling, fraction(done + 2, stage->sweeps))};
+    anneal.quench = done + 1 == stage->sweeps || cooling.hot == 0;
+    anneal.cooling =
+        (schedule){temperature_at(cooling, fraction(done, stage->sweeps)),
+                   temperature_at(cooling, fmin(1, fraction(done + 2, stage->sweeps)))};
     run_sweep(rt, s, &w->problem.layout, &sweep, &w->sweep, stream);
     if (w->plan->limits) {
       /* Values under different multipliers do not compare, so the last subset stands. */
@@ -115,7 +167,7 @@ static bool solve(const runtime *rt, void *state, const block *b, rng *stream, s
   if (!greedy(rt, &w->problem, &w->start, w->best)) {
     return false;
   }
-  double value = exact_value(rt, w, out.rows);
+  write_rows(&w->problem, w->best, out.rows);
   if (w->plan->count > 0) {
     subset_load(&w->current, &w->problem, w->start.cost, w->best);
     memcpy(w->kept, w->current.members, bytes);
@@ -125,17 +177,12 @@ static bool solve(const runtime *rt, void *state, const block *b, rng *stream, s
   }
   out.seconds[0] += runtime_seconds() - started;
   for (size_t stage = 1; stage <= w->plan->count; stage++) {
-    int *const rows = out.rows + stage * out.stride;
     started = runtime_seconds();
     run_stage(rt, w, w->plan->stages + stage - 1, stream);
-    /* Single precision can mislead a stage, so its result is kept only if it is truly lower. */
-    const double reached = exact_value(rt, w, rows);
-    if (reached < value || w->plan->limits) {
-      value = reached;
+    if (w->plan->limits || is_lower(rt, w)) {
       memcpy(w->kept, w->best, bytes);
-    } else {
-      memcpy(rows, rows - out.stride, bytes);
     }
+    write_rows(&w->problem, w->kept, out.rows + stage * out.stride);
     out.seconds[stage] += runtime_seconds() - started;
   }
   return true;

@@ -4,7 +4,7 @@
 
 #include "base/sort.h"
 
-enum { SEGMENTS = 16 };
+enum { SEGMENTS = 8, TASK_MEMBERS = 16 };
 
 size_t shortlist_scratch(size_t members, size_t candidates) {
   return members * max_size(SEGMENTS, ceil_div(candidates + TILE, TAG_RANGE)) * WIDTH;
@@ -26,18 +26,22 @@ static float *lanes_of(const scan *c, size_t segment, size_t member) {
   return c->lanes + (segment * c->b->size + member) * WIDTH;
 }
 
-static void scan_segment(void *job, size_t segment, size_t thread) {
+/* A task is one segment for some of the members. */
+static void scan_segment(void *job, size_t index, size_t thread) {
   (void)thread;
   const scan *const c = job;
   const subset *const s = c->s;
+  const size_t segment = index % c->segments;
+  const size_t first_member = index / c->segments * TASK_MEMBERS;
+  const size_t end_member = min_size(first_member + TASK_MEMBERS, c->b->size);
   const size_t origin = segment_origin(c, segment);
   const size_t end = min_size(segment_origin(c, segment + 1), c->b->end);
   ALIGNED float values[BLOCK_ROWS * SPAN + WIDTH] = {0};
   for (size_t span = c->start + segment * c->length; span < end; span += SPAN) {
     const size_t from = max_size(span, origin);
-    for (size_t first = 0; first < c->b->size; first += BLOCK_ROWS) {
+    for (size_t first = first_member; first < end_member; first += BLOCK_ROWS) {
       const int *const members = c->b->members + first;
-      const size_t height = min_size(BLOCK_ROWS, c->b->size - first);
+      const size_t height = min_size(BLOCK_ROWS, end_member - first);
       kernel_block_f32(s->k, members, height, &s->points, span, values);
       for (size_t i = 0; i < height; i++) {
         const float *const terms[] = {s->cost + from, s->barred + from,
@@ -78,10 +82,12 @@ static size_t list_best(const scan *c, size_t member, size_t wanted, int *slots)
 size_t shortlist(const runtime *rt, subset *s, const batch *b, size_t wanted, float *scratch,
                  int *slots) {
   scan c = {.s = s, .b = b, .start = b->first / TILE * TILE, .lanes = scratch};
-  c.length = min_size(TAG_RANGE, SPAN * ceil_div(b->end - c.start, (size_t)SEGMENTS * SPAN));
+  /* About eight lanes for each replacement that is wanted. */
+  const size_t segments = min_size(SEGMENTS, ceil_div(wanted, 2));
+  c.length = min_size(TAG_RANGE, SPAN * ceil_div(b->end - c.start, segments * SPAN));
   c.segments = ceil_div(b->end - c.start, c.length);
-  parallel_for(rt, c.segments, (double)(b->size * (b->end - b->first)) * kernel_work(s->k) / 2,
-               scan_segment, &c);
+  parallel_for(rt, c.segments * ceil_div(b->size, TASK_MEMBERS),
+               (double)(b->size * (b->end - b->first)) * kernel_work(s->k) / 2, scan_segment, &c);
   size_t count = b->size;
   for (size_t i = 0; i < b->size; i++) {
     slots[i] = b->members[i];

@@ -119,18 +119,21 @@ static void order_members(const runtime *rt, const visit *v, int *members, size_
   }
 }
 
-static void visit_members(const runtime *rt, const visit *v, size_t position, size_t count) {
+/* Solves the first `wanted` of the batches of these members. */
+static void visit_members(const runtime *rt, const visit *v, size_t position, size_t count,
+                          size_t wanted) {
   const size_t batches = ceil_div(count, v->plan->batch);
+  if (wanted == 0) {
+    return;
+  }
   if (batches == 1) {
-    if (rng_uniform(v->stream) < v->plan->coverage) {
-      solve_batch(rt, v, position, count);
-    }
+    solve_batch(rt, v, position, count);
     return;
   }
   order_members(rt, v, v->whole->members + position, count);
   const size_t half = count * (batches / 2) / batches;
-  visit_members(rt, v, position, half);
-  visit_members(rt, v, position + half, count - half);
+  visit_members(rt, v, position, half, wanted);
+  visit_members(rt, v, position + half, count - half, wanted - min_size(wanted, batches / 2));
 }
 
 void run_sweep(const runtime *rt, subset *whole, const strata *layout, const sweep_plan *plan,
@@ -142,7 +145,8 @@ void run_sweep(const runtime *rt, subset *whole, const strata *layout, const swe
     v.first = layout->first[stratum];
     v.end = layout->first[stratum + 1];
     if (n_pick < v.end - v.first) {
-      visit_members(rt, &v, position, n_pick);
+      const double due = plan->coverage * (double)ceil_div(n_pick, plan->batch);
+      visit_members(rt, &v, position, n_pick, (size_t)(due + rng_uniform(stream)));
     }
     position += n_pick;
   }

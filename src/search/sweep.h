@@ -9,7 +9,7 @@
 typedef struct {
   size_t batch;     /* members in a working set, at most */
   size_t shortlist; /* replacements for each of them */
-  double coverage;  /* the chance that a batch is solved */
+  double coverage;  /* the share of the batches that are solved */
   void (*solve)(const runtime *rt, working_set *w, void *context);
   void *context;
 } sweep_plan;

@@ -25,14 +25,35 @@ void working_set_load(working_set *w, const subset *whole, const int *slots, siz
   memset(w->computed, 0, count * sizeof(bool));
 }
 
+/* Slots that lie together are rivals of one member, and likely to be needed too. */
+static void compute_rows(working_set *w, size_t first) {
+  const panel *const points = &w->part.points;
+  const int slots[BLOCK_ROWS] = {(int)first, (int)first + 1, (int)first + 2, (int)first + 3};
+  ALIGNED float values[BLOCK_ROWS * SPAN];
+  for (size_t from = 0; from < points->count; from += SPAN) {
+    const size_t columns = kernel_block_f32(w->part.k, slots, BLOCK_ROWS, points, from, values);
+    for (size_t i = 0; i < BLOCK_ROWS; i++) {
+      memcpy(w->gram + (first + i) * whole_tiles(points->count) + from, values + i * SPAN,
+             whole_tiles(columns) * sizeof(float));
+      w->computed[first + i] = true;
+    }
+  }
+}
+
 const float *working_set_row(working_set *w, size_t slot) {
   const panel *const points = &w->part.points;
   float *const row = w->gram + slot * whole_tiles(points->count);
-  const int own = (int)slot;
-  for (size_t from = 0; !w->computed[slot] && from < points->count; from += SPAN) {
-    kernel_block_f32(w->part.k, &own, 1, points, from, row + from);
+  if (w->computed[slot]) {
+    return row;
   }
-  w->computed[slot] = true;
+  const size_t first = slot - slot % BLOCK_ROWS;
+  if (has_wide_rows(w->part.k) && !has_column_terms(w->part.k) &&
+      first + BLOCK_ROWS <= points->count) {
+    compute_rows(w, first);
+  } else {
+    kernel_row_f32(w->part.k, (int)slot, points, row);
+    w->computed[slot] = true;
+  }
   return row;
 }
 

@@ -76,6 +76,8 @@ INLINE REAL F(lane_sum)(VEC x) {
   return sum;
 }
 
+#include "simd/wide.h"
+
 static TARGET REAL F(dot)(const REAL *a, const REAL *b, size_t length) {
   VEC sums[4] = {{0}, {0}, {0}, {0}};
   size_t j = 0;

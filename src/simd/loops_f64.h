@@ -20,6 +20,31 @@ static TARGET double clipped_sum(const double *values, size_t length, double shi
   return F(lane_sum)(sum);
 }
 
+typedef float narrowed __attribute__((vector_size(VECTOR_BYTES / 2)));
+
+static TARGET void narrow(const double *values, const double *origin, size_t length, float *out) {
+  size_t j = 0;
+  for (; j + LANES <= length; j += LANES) {
+    const narrowed x = __builtin_convertvector(F(load)(values + j) - F(load)(origin + j), narrowed);
+    memcpy(out + j, &x, sizeof x);
+  }
+  for (; j < length; j++) {
+    out[j] = (float)(values[j] - origin[j]);
+  }
+}
+
+static TARGET void add_widened(double *sum, const float *values, size_t length) {
+  size_t j = 0;
+  for (; j + LANES <= length; j += LANES) {
+    narrowed x;
+    memcpy(&x, values + j, sizeof x);
+    F(store)(sum + j, F(load)(sum + j) + __builtin_convertvector(x, VEC));
+  }
+  for (; j < length; j++) {
+    sum[j] += (double)values[j];
+  }
+}
+
 /* Coordinates take turns among CHAINS sums, so that none waits for the one before. */
 static TARGET void project(const double *point, size_t dims, const double *directions,
                            double *out) {

@@ -9,7 +9,6 @@
 #endif
 
 #if VECTOR_BYTES == 16 && defined(__SSE2__)
-#include <emmintrin.h>
 #define SQRT_f64 _mm_sqrt_pd
 #define SQRT_f32 _mm_sqrt_ps
 #define MIN_f64 _mm_min_pd

@@ -6,8 +6,7 @@ INLINE VEC F(packed)(const formula *k, const REAL *b, size_t v, size_t d) {
 }
 
 /* Squared distances, or their negated roots, from `height` points to `width` vectors of points.
- * Both sizes are constants at each call, so the sums stay in registers. Differences are squared as
- * they are: |x|^2 + |y|^2 - 2 x.y would lose close pairs. */
+ * Both sizes are constants at each call, so the sums stay in registers. */
 INLINE void F(distance_patch)(const formula *k, const REAL *const *a, size_t step, size_t height,
                               const REAL *b, size_t width, REAL *out) {
   const size_t numeric = k->dims - k->coded;

@@ -46,6 +46,15 @@ typedef struct {
   void (*block_f32)(const formula *k, const float *const *a, size_t step, size_t count,
                     const float *tiles, size_t columns, float *out);
 
+  /* The same for BLOCK_ROWS points under a radial kernel without categories, from the squared
+   * lengths of those points, and the `norms` that tile_norms gives for each tile. */
+  void (*wide_block)(const formula *k, const double *const *a, const double *lengths,
+                     const double *tiles, const double *norms, size_t columns, double *out);
+  void (*wide_block_f32)(const formula *k, const float *const *a, const float *lengths,
+                         const float *tiles, const float *norms, size_t columns, float *out);
+  void (*tile_norms)(const double *tile, size_t dims, double *out);
+  void (*tile_norms_f32)(const float *tile, size_t dims, float *out);
+
   /* The same for the energy kernel with all of the margins' terms. */
   void (*margin_block)(const formula *k, const margin_weights *w, const radii_f64 *radii,
                        const double *const *a, size_t step, size_t count, const double *tiles,
@@ -81,6 +90,16 @@ typedef struct {
                    size_t length, double *lanes);
   float (*lowest_f32)(const float *const *terms, float factor, float level, size_t first,
                       size_t length, float *lanes);
+
+  /* The minimum of cost[slots[j]] - values[j] - factor * noise[j] - level over j below WIDTH, with
+   * j in its last bits. */
+  float (*lowest_among)(const float *cost, const uint16_t *slots, const float *values,
+                        const float *noise, float factor, float level);
+
+  /* out = values - origin. */
+  void (*narrow)(const double *values, const double *origin, size_t length, float *out);
+  /* sum += values. */
+  void (*add_widened)(double *sum, const float *values, size_t length);
 
   double (*dot)(const double *a, const double *b, size_t length);
   float (*dot_f32)(const float *a, const float *b, size_t length);

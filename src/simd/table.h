@@ -2,6 +2,9 @@
  * VECTOR_BYTES, and may define the SQRT_ and MIN_ intrinsics. */
 #include <math.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define INLINE static inline __attribute__((always_inline)) TARGET
 #ifdef __clang__
@@ -23,6 +26,7 @@
 #define REAL float
 #define WORD uint32_t
 #include "simd/loops.h"
+#include "simd/loops_f32.h"
 #undef PRECISION
 #undef REAL
 #undef WORD
@@ -37,6 +41,10 @@
 const simd_table TABLE = {.name = TABLE_NAME,
                           .block = block_f64,
                           .block_f32 = block_f32,
+                          .wide_block = wide_block_f64,
+                          .wide_block_f32 = wide_block_f32,
+                          .tile_norms = tile_norms_f64,
+                          .tile_norms_f32 = tile_norms_f32,
                           .margin_block = margin_block_f64,
                           .margin_block_f32 = margin_block_f32,
                           .add_radius_term = add_radius_term_f64,
@@ -47,6 +55,9 @@ const simd_table TABLE = {.name = TABLE_NAME,
                           .block_sums_f32 = block_sums_f32,
                           .lowest = lowest_f64,
                           .lowest_f32 = lowest_f32,
+                          .lowest_among = lowest_among,
+                          .narrow = narrow,
+                          .add_widened = add_widened,
                           .dot = dot_f64,
                           .dot_f32 = dot_f32,
                           .clipped_sum = clipped_sum,
