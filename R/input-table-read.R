@@ -13,7 +13,7 @@ read_table <- function(x, arg) {
   table$importance[] <- if (is.data.frame(x)) table$importance else importance
   names <- as_utf8(table$names)
   blank <- is.na(names) | !nzchar(names)
-  names[blank] <- paste0("V", which(blank))
+  if (any(blank)) names[blank] <- paste0("V", which(blank))
   table$names <- make.unique(names)
   numbers <- attr(x, "mmdquant_rows") %||% seq_len(rows)
   c(table, list(named = !all(blank), rows = rows, numbers = numbers, arg = arg))
@@ -57,6 +57,10 @@ read_columns <- function(x, name, rows, arg, importance) {
   }
   if (is.data.frame(x)) {
     names <- inner_names(name, names(x), length(x))
+    if (all(vapply(x, is_bare_numbers, NA, rows))) {
+      fields <- list(unname(as.list(x)), rep_len(importance, length(x)))
+      return(replace(new_columns(NULL, names), c("data", "importance"), fields))
+    }
     return(bind_columns(Map(read_columns, x, names, rows, arg, importance)))
   }
   x <- dense_copy(x, arg, "A matrix within a data frame", "Give the sparse matrix by itself.")
@@ -72,6 +76,8 @@ read_columns <- function(x, name, rows, arg, importance) {
   }
   replace(columns, "importance", list(rep_len(importance, length(names))))
 }
+
+is_bare_numbers <- function(x, rows) is.null(attributes(x)) && is.numeric(x) && length(x) == rows
 
 read_numbers <- function(x, names, rows) {
   kind <- "number"

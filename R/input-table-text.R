@@ -8,6 +8,9 @@ as_utf8 <- function(text) iconv(enc2utf8(as.character(text)), "UTF-8", "UTF-8", 
 # Without invisible characters or extra space, and with the plain forms of accents, full-width
 # characters, minus signs and apostrophes.
 plain_text <- function(text) {
+  if (!any(grepl("[^ -~]|^ | $|  ", text, perl = TRUE, useBytes = TRUE))) {
+    return(as.character(text))
+  }
   text <- chartr("\u2212\u2019\uff01-\uff5e", "-'!-~", utf8::utf8_normalize(as_utf8(text)))
   gsub("^ | $", "", gsub("[\\h\\v]+", " ", gsub("\\p{Cf}", "", text, perl = TRUE), perl = TRUE))
 }

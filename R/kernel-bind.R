@@ -89,15 +89,9 @@ bind_distance <- function(values, mismatch = numeric(), kernel = kernel_energy()
   bind_coordinates("energy", values, c(0, 0), kernel, mismatch, divisor)
 }
 
-# Where most pairs are copies, the median is that of the other pairs.
 median_distance <- function(energy_bound, rows) {
-  gram <- kernel_gram(energy_bound, rows)
-  distances <- -gram[lower.tri(gram)]
-  if (!any(distances > 0)) {
-    return(1 / energy_bound$mmd_scale)
-  }
-  middle <- stats::median(distances)
-  if (middle > 0) middle else stats::median(distances[distances > 0])
+  middle <- .Call(C_median_gap, energy_bound, as_rows(rows), context())
+  if (middle > 0) middle else 1 / energy_bound$mmd_scale
 }
 
 # `kernel$factors` are the five coefficients that src/simd/product.h describes.

@@ -55,10 +55,10 @@ margin_terms <- function(bound, weights = NULL, strength = NULL, rows = bound$ro
   distance <- -weighted_mean(mean_embedding(sample, spread_rows(sample$rows, set$sample / 2)))
   distance <- max(distance, sqrt(2) * spread / set$most_gain)
   terms[c("centre", "lift")] <- list(moments$centre, set$lift * spread)
-  lines <- .Call(C_sorted_columns, cbind(
+  lines <- sorted_columns(cbind(
     if (terms$by_column) t(bound$values[numeric, sample$index, drop = FALSE] - terms$centre),
     .Call(C_point_radii, sample, terms, context())
-  ), context())
+  ))
   gaps <- mean_gaps(lines)
   # Normal rows in d columns have a mean distance of about sqrt(pi d) mean gaps of the radius.
   radius <- min(distance / gaps[length(gaps)], set$most_gain * sqrt(pi) * sum(spreads) / spread)

@@ -56,11 +56,12 @@ level_counts <- function(summary) lengths(lapply(summary$levels, `[[`, "mass"))
 
 # By their content, so that the order of the table's columns changes no rounding error.
 canonical_order <- function(chosen, moments) {
-  if (sum(chosen) < 2L) {
-    return(which(chosen))
+  signature <- moments$signature[chosen]
+  if (!anyDuplicated(signature) && !anyNA(signature)) {
+    return(which(chosen)[match(sorted_columns(signature), signature)])
   }
   keys <- pick_moments(moments[c("signature", "centre", "spread", "low", "high")], chosen)
-  which(chosen)[do.call(order, c(unname(keys), method = "radix"))]
+  which(chosen)[do.call(order, unname(keys))]
 }
 
 # Gives each text column its final kind, levels and moments, and collects what to tell the user.

@@ -22,8 +22,9 @@ new_view <- function(comparison, rows) {
   view <- list(table = target$x, weights = target$weights, feature_map = map)
   view$chosen <- if (!is.null(map)) take_rows(comparison$x, rows)
   if (has_coordinates(bound) || (!is.null(map) && used <= 2L)) {
-    # Columns that count for nothing, such as ids, are not to be kept.
-    waits <- used == length(map$names) && as.double(NROW(target$x)) * used <= view_cells
+    # Ids count for nothing, and are not to be kept.
+    cells <- as.double(NROW(target$x)) * length(map$names)
+    waits <- !any(map$kind == "id") && cells <= view_cells
     return(if (waits) view else build_view(view))
   }
   total <- count_rows(target$x)
@@ -106,7 +107,7 @@ column_margin <- function(column) {
   if (!is.factor(column) && !is.logical(column)) {
     ranks <- ceiling((1:200 - 0.5) / 200 * length(column))
     known <- as.double(if (anyNA(column)) column[!is.na(column)] else column)
-    return(`attributes<-`(.Call(C_sorted_columns, known, context())[ranks], attributes(column)))
+    return(`attributes<-`(sorted_columns(known)[ranks], attributes(column)))
   }
   column <- factor(column, exclude = NULL)
   shares <- stats::setNames(tabulate(column) / length(column), levels(column))

@@ -105,6 +105,6 @@ report_stages <- function(score, stages, seconds, single_draw, bound) {
   list(
     mmd = root$mmd[last], mmd_se = root$se[last],
     equivalent_n = if (score$squared[last] > 0) single_draw / score$squared[last] else Inf,
-    stages = list2DF(list(stage = stages[seq_len(last)], mmd = root$mmd, seconds = seconds))
+    stages = new_data_frame(list(stage = stages[seq_len(last)], mmd = root$mmd, seconds = seconds))
   )
 }

@@ -82,7 +82,7 @@ plan_post_treatment <- function(plan, scan, costs, smooth) {
   # With few candidates for each pick, in many dimensions, a second visit finds little.
   thorough <- plan$pick_candidates > 8 || costs$depth < 0.5
   least <- 1 + 1.4 * min(costs$gain, 1) * (0.1 + 0.9 * costs$depth) * thorough
-  ample <- min(1, budget / (least * full))
+  ample <- min(1, budget / (least * full), if (!smooth) costs$gain^0.4)
   # A few picks settle early, and the best of many sweeps is then worth more.
   most <- set$sweeps * costs$gain * if (smooth) 1 else min(max(40 / batch, 1), 4)
   sweeps <- round(min(max(budget / (scan + full), least), max(1, most)))

@@ -53,13 +53,6 @@ plan_costs <- function(bound, effort, share = 1, dearer = 1) {
   ))
 }
 
-# It keeps the attributes of `value`, as pmin() would, in a fraction of the time.
-clamp <- function(value, lowest, highest) {
-  clamped <- pmin.int(pmax.int(value, lowest), highest)
-  if (length(clamped) == length(value)) attributes(clamped) <- attributes(value)
-  clamped
-}
-
 # The largest blocks that the budget pays for, after a presample if rows far outnumber picks. A
 # `direct` plan embeds the target exactly, and has one block.
 plan_blocks <- function(costs, rows, n, whole, stretch) {

@@ -8,11 +8,29 @@ abort <- function(message, kind = "input", .envir = parent.frame()) {
 }
 
 inform <- function(message, .envir = parent.frame()) {
-  text <- paste0(cli::format_message(message, .envir = .envir), "\n")
   message(structure(
-    list(message = text, call = NULL),
+    list(message = paste0(message_text(message, .envir), "\n"), call = NULL),
     class = c("mmdquant_message", "message", "condition")
   ))
+}
+
+# Formatting takes longer than a small call, and a loop repeats its messages. So the last few texts
+# are kept, of those whose `values` are all in an environment of their own.
+message_text <- function(message, values) {
+  if (!identical(parent.env(values), baseenv())) {
+    return(cli::format_message(message, .envir = values))
+  }
+  style <- list(
+    cli::console_width(), cli::num_ansi_colors(), cli::is_utf8_output(),
+    options("cli.theme", "cli.condition_width", "cli.condition_unicode_bullets")
+  )
+  key <- list(message, as.list(values, sorted = TRUE), style)
+  known <- Find(function(told) identical(told$key, key), the$told)
+  if (is.null(known)) {
+    known <- list(key = key, text = cli::format_message(message, .envir = values))
+    the$told <- utils::head(c(list(known), the$told), 8L)
+  }
+  known$text
 }
 
 # Runs a user's function, so that its failure names the argument that it came from.

@@ -1,5 +1,6 @@
 /* Entry points for kernel values and products with the Gram matrix. */
 #include "r_convert.h"
+#include "kernel/median.h"
 #include "kernel/nearest.h"
 #include "kernel/random_features.h"
 
@@ -84,6 +85,13 @@ static SEXP nearest_gaps(SEXP bound, SEXP rows, SEXP context) {
   return out;
 }
 
+static SEXP median_gap(SEXP bound, SEXP rows, SEXP context) {
+  runtime rt = as_runtime(context);
+  const kernel k = as_kernel(&rt, bound);
+  const panel at = as_panel(&rt, &k, rows);
+  return Rf_ScalarReal(median_distance(&rt, &k, &at));
+}
+
 /* Independent estimates, one a row, of the squared MMD from the first of `measures` to each of the
  * others. A measure is a list of `rows` and `weights`. */
 static SEXP estimates(SEXP bound, SEXP measures, SEXP batches, SEXP seed, SEXP context) {
@@ -160,14 +168,8 @@ static SEXP sin_cos(SEXP turns) {
   return out;
 }
 
-const R_CallMethodDef product_calls[] = {CALL_ENTRY(gram, 4),
-                                         CALL_ENTRY(diagonal, 3),
-                                         CALL_ENTRY(product, 5),
-                                         CALL_ENTRY(self_product, 4),
-                                         CALL_ENTRY(estimates, 5),
-                                         CALL_ENTRY(instruction_sets, 1),
-                                         CALL_ENTRY(sin_cos, 1),
-                                         CALL_ENTRY(family_traits_of, 1),
-                                         CALL_ENTRY(nearest, 5),
-                                         CALL_ENTRY(nearest_gaps, 3),
-                                         CALL_END};
+const R_CallMethodDef product_calls[] = {
+    CALL_ENTRY(gram, 4),         CALL_ENTRY(diagonal, 3),         CALL_ENTRY(product, 5),
+    CALL_ENTRY(self_product, 4), CALL_ENTRY(estimates, 5),        CALL_ENTRY(instruction_sets, 1),
+    CALL_ENTRY(sin_cos, 1),      CALL_ENTRY(family_traits_of, 1), CALL_ENTRY(nearest, 5),
+    CALL_ENTRY(nearest_gaps, 3), CALL_ENTRY(median_gap, 3),       CALL_END};

@@ -11,7 +11,7 @@
 #include <omp.h>
 #endif
 
-enum { CACHE_LINE = 64, WORK_PER_THREAD = 10000, WORK_PER_ROUND = 50000000 };
+enum { CACHE_LINE = 64, WORK_PER_THREAD = 10000, WORK_PER_ROUND = 200000000 };
 
 static long threaded_process;
 

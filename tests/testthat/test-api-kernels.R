@@ -50,6 +50,18 @@ test_that("the Gram matrix of a mixed table gives its MMD", {
   }
 })
 
+test_that("the median distance is that of the other pairs only where most pairs are copies", {
+  set.seed(1)
+  for (rows in c(2:9, 70)) {
+    for (share in c(0, 0.6, 0.75)) {
+      x <- c(sample(3, rows - 1, TRUE) * (runif(rows - 1) >= share), 0.5)
+      gaps <- dist(x)
+      expected <- if (median(gaps) > 0) median(gaps) else median(gaps[gaps > 0])
+      expect_close(median_distance(bind_distance(t(x)), seq_len(rows)), expected)
+    }
+  }
+})
+
 test_that("the default bandwidth is the target's median distance", {
   set.seed(1)
   x <- random_rows(60, 3) * 5

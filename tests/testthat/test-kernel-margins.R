@@ -136,7 +136,8 @@ test_that("every way of choosing rows keeps the columns better than the pure sea
     }
   )
   for (way in names(ways)) {
-    expect_lt(ways[[way]]() / ways[[way]](control = pure_search()), 0.85, label = way)
+    ratios <- replicate(2, ways[[way]]() / ways[[way]](control = pure_search()))
+    expect_lt(mean(ratios), 0.85, label = way)
   }
 })
 

@@ -9,7 +9,7 @@ test_that("instruction sets can be switched, and the portable one is always ther
 
 test_that("kernel values follow their formulas, at sizes around each block's edge", {
   set.seed(1)
-  for (shape in list(c(1, 1, 1), c(33, 3, 2), c(257, 5, 7), c(31, 36, 40))) {
+  for (shape in list(c(1, 1, 1), c(33, 3, 2), c(257, 5, 7), c(31, 36, 40), c(97, 9, 53))) {
     x <- random_rows(shape[1], shape[3])
     y <- random_rows(shape[2], shape[3])
     kernels <- radial_kernels(1.3)
@@ -19,6 +19,29 @@ test_that("kernel values follow their formulas, at sizes around each block's edg
       expect_close(actual, expected, 1e-13, floor = 1, label = set)
     })
   }
+})
+
+test_that("wide rows keep the distances of copies, of close pairs and of a far cluster", {
+  set.seed(2)
+  x <- random_rows(40, 70)
+  x <- rbind(x, x[1:9, ], x[10:20, ] + 1e-9 * random_rows(11, 70), x[1:15, ] + 1e6)
+  on_each_instruction_set(function(set) {
+    gram <- -kernel_gram(bind_distance(t(x)))
+    expect_close(gram, as.matrix(dist(x)), 1e-12, floor = 1e-300, label = set)
+  })
+})
+
+test_that("no exchange improves a subset of wide rows that lie in tight clusters", {
+  set.seed(3)
+  x <- random_rows(3, 60)[rep(1:3, 22), ] + 1e-3 * random_rows(66, 60)
+  gram <- plain_gram(x)
+  on_each_instruction_set(function(set) {
+    rows <- mmd_quantize(x, 9, scale = FALSE, control = pure_search())$indices
+    swaps <- outer(1:9, setdiff(1:66, rows), Vectorize(function(at, row) {
+      subset_squared_mmd(gram, replace(rows, at, row))
+    }))
+    expect_gt(min(swaps), subset_squared_mmd(gram, rows) * (1 - 1e-3), label = set)
+  })
 })
 
 test_that("the vector exp() and log() agree with the C library's over their whole range", {

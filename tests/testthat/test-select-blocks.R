@@ -21,6 +21,16 @@ test_that("the residual makes up for most of what small blocks lose in ten dimen
   expect_lt(energy() - whole, (energy(landmarks = 0) - whole) / 2)
 })
 
+test_that("with few landmarks in many dimensions, blocks still make up for each other's means", {
+  set.seed(1)
+  x <- random_rows(3200, 60)
+  mean_error <- function(landmarks) {
+    rows <- planned_rows(x, 320, utils::modifyList(in_blocks, list(landmarks = landmarks)))
+    sum((colMeans(x[rows, ]) - colMeans(x))^2)
+  }
+  expect_lt(mean_error(4), mean_error(0) / 2)
+})
+
 test_that("chains of blocks give the same rows on one thread and on two", {
   set.seed(2)
   x <- random_rows(6400, 5)
