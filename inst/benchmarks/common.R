@@ -22,6 +22,15 @@ mixture_table <- function() {
   scale(cbind(c(0, 4, 1)[component], c(0, 1, 4)[component]) + noise)
 }
 
+# Like text embeddings: 50 topics, and a spread that falls from one direction to the next.
+embedding_table <- function(rows, columns) {
+  set.seed(1)
+  topics <- matrix(stats::rnorm(50 * 64), 50)[sample(50, rows, TRUE), ]
+  latent <- topics + stats::rnorm(rows * 64)
+  loadings <- matrix(stats::rnorm(64 * columns), 64) / sqrt(1:64)
+  scale(latent %*% loadings + stats::rnorm(rows * columns))
+}
+
 case_table <- function(name) {
   switch(name,
     mix2 = mixture_table(),
@@ -29,6 +38,9 @@ case_table <- function(name) {
     gauss10 = normal_table(4096, 10, seed = 2),
     gauss2 = normal_table(16384, 2, seed = 3),
     satellite = packaged_table("Satellite", "mlbench", 1:36),
+    million = normal_table(1e6, 10),
+    gauss512 = normal_table(6000, 512),
+    embeddings = embedding_table(6000, 512),
     letter = packaged_table("LetterRecognition", "mlbench", 2:17),
     diamonds = packaged_table("diamonds", "ggplot2", c(1, 5:10))
   )
@@ -51,6 +63,17 @@ energy_against <- function(data, kernel = kernel_energy(), scale = TRUE, target 
   function(rows) {
     score <- inside$score_measures(comparison, list(list(rows = rows)), exact = TRUE)
     comparison$bound$mmd_scale * score$squared
+  }
+}
+
+# For a table that is too large for that. The same slices score every subset, so ratios are more
+# precise than values.
+estimated_against <- function(x) {
+  function(rows) {
+    mean(vapply(1:4, function(seed) {
+      set.seed(seed)
+      as.vector(mmd(x[rows, ], x, squared = TRUE, exact = FALSE))
+    }, 0))
   }
 }
 
@@ -122,9 +145,10 @@ result_file <- function(name) file.path("..", "..", "vignettes", "results", past
 # environment variable MMDQUANT_RELEASE names. `fun` sees this file's names, and no others.
 in_release <- function(fun, ...) in_process(fun, ..., library = Sys.getenv("MMDQUANT_RELEASE"))
 
-in_process <- function(fun, ..., library = dirname(find.package("mmdquant"))) {
+# With several `copies`, they run side by side, and the value is the mean of theirs.
+in_process <- function(fun, ..., library = dirname(find.package("mmdquant")), copies = 1) {
   stopifnot("the library must hold mmdquant" = dir.exists(file.path(library, "mmdquant")))
-  process <- parallel::makePSOCKcluster(1)
+  process <- parallel::makePSOCKcluster(copies)
   on.exit(parallel::stopCluster(process))
   start <- function(library, folder) {
     .libPaths(c(library, .libPaths()))
@@ -133,5 +157,6 @@ in_process <- function(fun, ..., library = dirname(find.package("mmdquant"))) {
   }
   environment(start) <- environment(fun) <- globalenv()
   parallel::clusterCall(process, start, library, getwd())
-  parallel::clusterCall(process, fun, ...)[[1]]
+  values <- parallel::clusterCall(process, fun, ...)
+  if (copies == 1) values[[1]] else Reduce(`+`, values) / copies
 }

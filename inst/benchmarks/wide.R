@@ -4,15 +4,6 @@ source("common.R")
 
 options(mmdquant.threads = 1)
 
-# Like text embeddings: 50 topics, and a spread that falls from one direction to the next.
-embedding_table <- function(rows, columns) {
-  set.seed(1)
-  topics <- matrix(stats::rnorm(50 * 64), 50)[sample(50, rows, TRUE), ]
-  latent <- topics + stats::rnorm(rows * 64)
-  loadings <- matrix(stats::rnorm(64 * columns), 64) / sqrt(1:64)
-  scale(latent %*% loadings + stats::rnorm(rows * columns))
-}
-
 time_calls <- function(table, x, call, n) {
   cases <- data.frame(table, rows = nrow(x), columns = ncol(x), call, n)
   for_each_case(cases, function(call, n, ...) {
