@@ -76,6 +76,10 @@ pack_summary <- function(summary) {
   summary$core <- pick_moments(summary$core, lengths(summary$cells) > 0L)
   # These serve only while a table is read.
   summary$moments[c("inner_low", "inner_high", "infinite_row")] <- 0
+  shared_once(summary)
+}
+
+shared_once <- function(summary) {
   if (length(summary$names) <= 20L) {
     return(summary)
   }

@@ -17,7 +17,7 @@ run_engine <- function(problem, method = "prox", effort = 1, control = mmd_contr
   stage_rows <- function(stage) list(rows = c(found$fixed, found$rows[, stage]))
   measures <- lapply(seq_len(ncol(found$rows)), stage_rows)
   indices <- measures[[length(measures)]]$rows
-  if (inverted || !ordered || !is.null(found$last)) {
+  if (!ordered || !is.null(found$last)) {
     indices <- which((tabulate(indices, problem$bound$rows) == 0L) == inverted)
   }
   if (!scored) {
@@ -27,7 +27,7 @@ run_engine <- function(problem, method = "prox", effort = 1, control = mmd_contr
   seconds <- replace(found$seconds, 1L, seconds_now() - started - sum(found$seconds[-1]))
   score <- list(squared = 0, se = 0)
   score <- if (searched$n > 0) score_measures(searched, measures, plan$direct, 1L, seed) else score
-  score <- if (inverted) lapply(score, `*`, (searched$n / problem$n)^2) else score
+  score <- lapply(score, `*`, (searched$n / problem$n)^2)
   target <- problem$target
   single_draw <- target$single_draw %||%
     single_draw_squared(problem$bound, target$weights, if (plan$direct) target$norm2)

@@ -15,7 +15,8 @@ plan_stages <- function(plan, costs, bound, method, control, limited) {
 # that stage "prices".
 plan_multipliers <- function(stages, scan) {
   quick <- function(stage, settings) {
-    utils::modifyList(stage, c(as.list(settings), coverage = 1, work = scan * settings[["sweeps"]] / 2))
+    work <- scan * settings[["sweeps"]] / 2
+    utils::modifyList(stage, c(as.list(settings), coverage = 1, work = work))
   }
   warm <- replace(stages$anneal, c("cold", "hot_spread"), c(stages$anneal$hot, 0))
   list(
@@ -74,7 +75,8 @@ is_smooth <- function(bound) {
 # Where members are so many that a few sweeps of full working sets cost too much, the sets shrink.
 plan_post_treatment <- function(plan, scan, costs, smooth) {
   ends <- tuning$anneal
-  set <- as.vector(if (smooth) ends[, 3] else ends[, 1]^(1 - costs$depth) * ends[, 2]^costs$depth, "list")
+  set <- if (smooth) ends[, 3] else ends[, 1]^(1 - costs$depth) * ends[, 2]^costs$depth
+  set <- as.vector(set, "list")
   budget <- set$work * plan$pick_budget
   batch <- min(set$batch, plan$block / plan$pick_candidates)
   shortlist <- max(5, min(plan$pick_candidates / 2, set$shortlist, tuning$most_listed / batch - 1))

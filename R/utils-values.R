@@ -8,8 +8,8 @@ without_empty <- function(values) values[lengths(values) > 0L]
 
 # As list2DF(), for columns that are known to be of one length.
 new_data_frame <- function(columns) {
-  attr(columns, "row.names") <- .set_row_names(length(columns[[1]]))
-  `class<-`(columns, "data.frame")
+  rows <- .set_row_names(length(columns[[1]]))
+  `attributes<-`(columns, list(names = names(columns), class = "data.frame", row.names = rows))
 }
 
 # Each column of a matrix of doubles, or one vector, in increasing order. None may be missing.
