@@ -44,11 +44,8 @@ repeat_term <- function(sizes, prime = 1048573) {
 
 # One number for each distinct row of the tables, which have the same columns.
 combination_numbers <- function(...) {
-  runs <- stack_runs(list(...))
-  Reduce(function(numbers, column) {
-    pairs <- numbers * (nrow(runs) + 1) + match(column, column)
-    match(pairs, pairs)
-  }, runs, 0)
+  numbers <- cross_codes(stack_runs(list(...)))
+  match(numbers, numbers)
 }
 
 # One row of a target's `sample` for each combination, if those are equally likely, or else NULL.

@@ -83,9 +83,20 @@ check_one_a_row <- function(value, arg, rows) {
   value
 }
 
+plain_cells <- function(value) {
+  if (inherits(value, "integer64")) as.character(value) else as.vector(unclass(value))
+}
+
+# A code from 1 for each combination of the columns' values, by first appearance.
+cross_codes <- function(columns) {
+  numbered <- function(values) match(values, unique(values))
+  cross <- function(codes, column) numbered(codes + max(codes, 0) * (column - 1))
+  Reduce(cross, lapply(columns, numbered))
+}
+
 # Codes count by first appearance, so neither the order of levels nor the locale matters.
 read_labels <- function(value, arg) {
-  cells <- if (inherits(value, "integer64")) as.character(value) else as.vector(unclass(value))
+  cells <- plain_cells(value)
   cells <- if (is.double(cells) && !is.object(value)) settled(cells) else cells
   first <- which(!duplicated(cells))
   labels <- value[first]
@@ -142,10 +153,7 @@ cross_strata <- function(columns) {
   if (length(columns) == 1L) {
     return(columns[[1]])
   }
-  codes <- Reduce(function(codes, column) {
-    pairs <- (codes - 1) * max(column) + column
-    match(pairs, unique(pairs))
-  }, columns)
+  codes <- cross_codes(columns)
   first <- !duplicated(codes)
   labels <- lapply(unname(columns), function(column) attr(column, "labels")[column[first]])
   structure(codes, labels = do.call(paste, c(labels, sep = ", ")), columns = unname(columns))

@@ -30,7 +30,7 @@ has_own_rows <- function(input, values, claimed) {
   if (claimed || are_rare(copies)) {
     return(TRUE)
   }
-  keys <- Reduce(refine_keys, shared_columns(input), keys)
+  keys <- cross_codes(c(list(keys), shared_columns(input)))
   copies <- count_copies(keys, own)
   plain <- identical(c(class(input$table), class(input$target$table)), rep("data.frame", 2L))
   if (plain && !are_rare(copies)) {
@@ -65,8 +65,4 @@ shared_columns <- function(input) {
     })
     Filter(length, columns)
   }
-}
-
-refine_keys <- function(keys, column) {
-  match(keys, keys) * (length(keys) + 1) + match(column, column)
 }

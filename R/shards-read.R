@@ -69,11 +69,7 @@ strata_cells <- function(x, names) {
     return(list(code = rep(1L, NROW(x))))
   }
   columns <- lapply(names, rule_column, "strata", x)
-  code <- Reduce(function(code, column) {
-    cells <- if (inherits(column, "integer64")) as.character(column) else as.vector(unclass(column))
-    pairs <- complex(real = code, imaginary = match(cells, cells))
-    match(pairs, unique(pairs))
-  }, columns, 0)
+  code <- cross_codes(lapply(columns, plain_cells))
   values <- lapply(columns, `[`, !duplicated(code))
   list(code = code, values = list2DF(stats::setNames(values, names)))
 }
