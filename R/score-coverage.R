@@ -16,17 +16,19 @@ uncovered_columns <- function(comparison, eligible, masses, due, forced) {
   }
   rows <- spread_rows(count_rows(target$x), 5000L, target$weights)
   wanted <- plain_columns(target$x, map, used, rows)
-  beyond <- Map(out_of_reach, wanted, plain_columns(x, map, used, eligible))
-  named <- vapply(beyond, sum, 0) > due - 1e-9
+  # What some of the eligible rows reach, all of them do.
+  some <- eligible[spread_rows(length(eligible), 5000L)]
+  beyond <- Map(out_of_reach, wanted, plain_columns(x, map, used, some))
+  is_named <- function() vapply(beyond, sum, 0) > due - 1e-9
+  named <- is_named()
+  if (any(named) && length(some) < length(eligible)) {
+    beyond[named] <- Map(out_of_reach, wanted[named], plain_columns(x, map, used[named], eligible))
+    named <- is_named()
+  }
   # A column that is out of reach draws others off with it, and those are not to blame.
   if (!any(named) && !forced) {
     chosen <- which(masses > 0)
-    gaps <- Map(balance_column, "", plain_columns(x, map, used, chosen), wanted,
-      MoreArgs = list(masses = list(x = masses[chosen]), weights = NULL, total = Inf)
-    )
-    # A level that is due less than a row may get one, or none.
-    is_off <- function(gap) abs(gap$smd) > 3.23 * gap$smd_random & gap$ks > 2.58 / length(chosen)
-    named <- vapply(gaps, function(gap) any(is_off(gap), na.rm = TRUE), NA)
+    named <- mapply(is_off, plain_columns(x, map, used, chosen), wanted, list(masses[chosen]))
   }
   if (any(named)) {
     absent <- quoted(unlist(lapply(beyond[named], names), use.names = FALSE))
@@ -39,6 +41,19 @@ uncovered_columns <- function(comparison, eligible, masses, due, forced) {
   }
 }
 
+# No mean within two standard errors is off, which is quick to tell.
+is_off <- function(chosen, target, masses) {
+  if (is.numeric(target)) {
+    gap <- sum(chosen * masses) / sum(masses) - mean(target)
+    if (isTRUE(gap^2 * effective_sizes(list(masses)) < 4 * mean((target - mean(target))^2))) {
+      return(FALSE)
+    }
+  }
+  gap <- balance_column("", chosen, target, list(x = masses), NULL, Inf)
+  # A level that is due less than a row may get one, or none.
+  any(abs(gap$smd) > 3.23 * gap$smd_random & gap$ks > 2.58 / length(chosen), na.rm = TRUE)
+}
+
 # The target's share of each level that is not offered. For numbers, its share beyond the offered
 # values, less what chance explains. A missing value counts as one below all others.
 out_of_reach <- function(target, offered) {
@@ -48,5 +63,6 @@ out_of_reach <- function(target, offered) {
   }
   known <- function(values) replace(as.double(values), is.na(values), -Inf)
   ends <- range(known(offered))
-  mean(known(target) < ends[1] | known(target) > ends[2]) - max(0.01, 8 / length(offered))
+  target <- known(target)
+  mean(target < ends[1] | target > ends[2]) - max(0.01, 8 / length(offered))
 }

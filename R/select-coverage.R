@@ -41,11 +41,16 @@ plan_coverage <- function(plan, problem, costs) {
   work <- kept * (kept * costs$f64 + 6 * problem$n * costs$scan)
   affordable <- work < sizes$work * costs$gain
   if (affordable && is_displaced(bound, weights, demand, problem$n, costs)) {
-    plan$kept <- plan$sample <- kept
-    plan[c("block", "landmarks", "chains")] <- list(kept, 256, 1)
+    plan$kept <- kept
+    target_rows <- sizes$target_rows * problem$n * costs$gain^0.3 * 4^costs$depth
+    plan$sample <- clamp(target_rows, kept / 4, kept)
+    plan[c("block", "landmarks", "chains")] <- list(kept, sizes$landmarks, 1)
     plan$limit <- bound$rows
+  } else if (!is.null(weights) && sum(weights[stratum > 0L]) == 0) {
+    # Half as many rows of another target cost what the candidates' own embedding would.
+    plan$sample <- plan$sample / 2
   }
-  plan$demand <- demand * more
+  plan$demand <- demand * (more * plan$kept / max(plan$sample, 1))
   plan
 }
 

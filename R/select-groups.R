@@ -11,6 +11,12 @@ group_options <- function(selection, n) {
   if (selection$bound$rows > 2000L || length(free) > 64L) starts[1] else starts
 }
 
+# Only a single block reads the target's embedding. Several get it for an exact MMD if it is cheap.
+embeds_groups <- function(problem, plan) {
+  single <- sum(problem$constraints$groups$layout$free) <= tuning$groups$whole
+  plan$direct && (single || self_product_work(problem$bound) <= tuning$groups$exact_work)
+}
+
 # As search_problem().
 search_groups <- function(problem, plan, seed) {
   groups <- problem$constraints$groups
@@ -44,7 +50,7 @@ search_groups <- function(problem, plan, seed) {
 }
 
 # The `pool` of groups that the search may take, block by block, the `block` of each, and a start
-# `taken` that is spread evenly over the blocks.
+# `taken` that is spread evenly over the blocks. A repair keeps its own.
 cut_groups <- function(problem, groups, sizes, seed) {
   layout <- groups$layout
   free <- which(layout$free)
@@ -57,14 +63,21 @@ cut_groups <- function(problem, groups, sizes, seed) {
     group_positions(problem$bound, groups, free), sum(n_pick), list(weights = share / sum(share)),
     new_constraints(n_pick, layout$stratum[free])
   )
+  in_blocks <- function(sample) {
+    cut <- cut_blocks(as_points, list(sample = sample, block = sizes$block), seed)
+    list(pool = free[cut$rows], block = rep(seq_along(cut$sizes), cut$sizes))
+  }
+  if (sizes$most_price > 0) {
+    return(c(in_blocks(0), groups["taken"]))
+  }
   wanted <- max(sizes$candidates * sum(n_pick), sizes$least)
   # Now and then no choice within a presample has exactly n rows.
   for (sample in c(if (wanted < 0.75 * length(free)) wanted, 0)) {
-    cut <- cut_blocks(as_points, list(sample = sample, block = sizes$block), seed)
-    starts <- first_choices(problem$n, layout, free[cut$rows], groups$strata)
+    cut <- in_blocks(sample)
+    starts <- first_choices(problem$n, layout, cut$pool, groups$strata)
     if (sum(layout$sizes[starts[[1]]]) == problem$n) break
   }
-  list(pool = free[cut$rows], block = rep(seq_along(cut$sizes), cut$sizes), taken = starts[[1]])
+  c(cut, list(taken = starts[[1]]))
 }
 
 # Groups as points, for any kernel: their mean kernel value with a few rows, less its mean.

@@ -92,19 +92,19 @@ is_enumerated <- function(limits, n) {
   free <- sum(layout$free)
   size <- n - sum(layout$sizes[layout$fixed])
   steps <- if ("groups" %in% limits$rules) 2^free else choose(free + 1, size)
-  free <= 40 && steps <= tuning$limits$work * 16 / 64
+  free <= 40 && steps <= tuning$limits$pool["work", 2] * tuning$limits$hard_work[1] / 64
 }
 
-# Rows that keep the limits, or NULL. Each round searches a pool of items. Rounds that gain nothing
-# get more work, and the third of them is the last.
+# Rows that keep the limits, or NULL. Each round searches a pool of items. After one that gains
+# nothing, exchanges may cost more, and at last a few rounds get much more work.
 repair_subset <- function(problem, limits, rows, effort, seed) {
-  sizes <- tuning$limits
   terms <- binding_terms(limits, problem$n)
-  whole <- sum(limits$items$layout$free) <= sizes$members + sizes$others
-  # A search of all rows may also improve on a subset that keeps the limits already.
-  rounds_due <- whole & !"groups" %in% limits$rules
+  free <- sum(limits$items$layout$free)
+  few <- free < tuning$limits$few
+  # A search of a few rows may also improve on a subset that keeps the limits already.
+  rounds_due <- few & !"groups" %in% limits$rules
   least <- Inf
-  stalls <- 0
+  stalls <- hard_rounds <- 0
   for (round in 1:200) {
     excess <- lapply(terms, term_excess, rows)
     total <- sum(unlist(excess)^2)
@@ -112,14 +112,35 @@ repair_subset <- function(problem, limits, rows, effort, seed) {
       return(rows)
     }
     stalls <- stalls + (total > 0.99 * least)
-    if (stalls == 3) break
     least <- min(least, total)
-    work <- sizes$work * if (stalls > 0) 4^(1 + stalls) else min(effort + 0.2, 30)
-    items <- pool_items(problem$bound, limits, rows, if (!whole) term_pressure(terms, excess))
-    hot <- stalls > 0 || sum(items$layout$free) < 100
-    rows <- search_pool(problem, items, limits, work, hot, bitwXor(seed, round))
+    pool <- plan_pool(unlist(excess), stalls, few, effort)
+    hard_rounds <- hard_rounds + isTRUE(pool$hard)
+    if (is.null(pool) || hard_rounds > tuning$limits$most_hard_rounds) break
+    pressure <- if (free > pool$members + pool$others) term_pressure(terms, excess)
+    items <- pool_items(problem$bound, limits, rows, pressure, pool)
+    rows <- search_pool(problem, items, limits, pool, bitwXor(seed, round))
   }
   NULL
+}
+
+# The sizes and the work of a round that follows so many `stalls`, or NULL past the last.
+plan_pool <- function(excess, stalls, few, effort) {
+  set <- tuning$limits
+  prices <- if (few) Inf else set$prices
+  hard <- stalls + 1 - length(prices)
+  if (hard > length(set$hard_work)) {
+    return(NULL)
+  }
+  small <- all(!few, stalls < 2, sum(abs(excess)) <= set$small_excess)
+  pool <- as.list(set$pool[, 2 - small])
+  # Bounds such as caps on sites take a swap each. If very many are broken, the pool is cut into
+  # blocks, which see the other members only through landmarks.
+  broken <- sum(excess != 0)
+  if (broken > set$most_broken) {
+    pool[c("members", "others", "screened")] <- as.list(broken * set$for_each_broken[c(1, 2, 2)])
+  }
+  pool$work <- pool$work * if (hard > 0) set$hard_work[hard] else min(effort + 0.2, 30)
+  c(pool, hard = hard > 0, hot = few | hard > 0, most_price = c(prices, Inf, Inf)[stalls + 1])
 }
 
 # How much each row adds to the totals that are too high, less those that are too low.
@@ -129,7 +150,7 @@ term_pressure <- function(terms, excess) {
 
 # The items, with only a pool of them free. Half of the pool is those whose exchange helps most, and
 # the others are members at random, and candidates that lie near those.
-pool_items <- function(bound, limits, rows, pressure) {
+pool_items <- function(bound, limits, rows, pressure, sizes) {
   items <- limits$items
   layout <- items$layout
   items$taken <- tabulate(items$group[rows], length(layout$sizes)) > 0L
@@ -145,25 +166,29 @@ pool_items <- function(bound, limits, rows, pressure) {
     best <- utils::head(order(-helps[among], method = "radix"), count / 2)
     utils::head(c(among[best], among[-best]), count)
   }
-  sizes <- tuning$limits
   members <- choose(shuffled(which(layout$free & items$taken), 1), pressure, sizes$members)
   others <- which(layout$free & !items$taken)
   others <- choose(shuffled(others, per_item(limits$share)[others]), -pressure, sizes$screened)
-  first_rows <- function(items) layout$rows[layout$offset[items] + 1L]
-  gram <- kernel_gram(bound, first_rows(others), first_rows(members))
-  others <- others[order(-gram[cbind(seq_along(others), max.col(gram, "first"))])]
+  if (length(others) > sizes$others) {
+    first_rows <- function(items) layout$rows[layout$offset[items] + 1L]
+    gram <- kernel_gram(bound, first_rows(others), first_rows(members))
+    others <- others[order(-gram[cbind(seq_along(others), max.col(gram, "first"))])]
+  }
   pool <- c(members, choose(others, -pressure, sizes$others))
   items$layout$free <- tabulate(pool, length(layout$sizes)) > 0L
   items$layout$fixed <- items$taken & !items$layout$free
   items
 }
 
-search_pool <- function(problem, items, limits, work, hot, seed) {
+search_pool <- function(problem, items, limits, pool, seed) {
   at <- group_rows(items$layout, items$layout$free)
   plan <- plan_groups(length(at) <= tuning$groups$exact_rows, length(at), 1, 1)
-  plan$groups[c("whole", "base_work", "row_work")] <- list(Inf, work, 0)
-  plan$groups$pair_work <- if (length(items$taken) <= 40L) work else 400
-  if (!hot) {
+  whole <- sum(tuning$limits$pool[c("members", "others"), 2])
+  plan$groups[c("whole", "base_work", "row_work", "most_price")] <-
+    list(whole, pool$work, 0, pool$most_price)
+  plan$direct <- plan$direct && sum(items$layout$free) <= whole
+  plan$groups$pair_work <- if (length(items$taken) <= 40L) pool$work else 400
+  if (!pool$hot) {
     plan$groups[c("hot", "cold")] <- tuning$limits[c("hot", "cold")]
   }
   if (plan$direct && is.null(problem$target$embedding)) {

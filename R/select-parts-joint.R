@@ -1,7 +1,8 @@
 # The plan and the blocks of the joint search. See `parts_plan` in src/search/parts_anneal.h.
 
-plan_parts <- function(bound, rules, effort, circulant = FALSE, mass_cost = 0,
-                       most_sweeps = tuning$parts$most_sweeps) {
+plan_parts <- function(bound, rules, effort, circulant = FALSE,
+                       most_sweeps = tuning$parts$most_sweeps,
+                       neighbours = tuning$parts$neighbours) {
   set <- tuning$parts
   items <- length(rules$size)
   count <- length(rules$share)
@@ -11,10 +12,10 @@ plan_parts <- function(bound, rules, effort, circulant = FALSE, mass_cost = 0,
   # A block needs several items of each part.
   limit <- max(by_depth(set$block) * gain^0.3, 16 * count)
   limit <- clamp(limit, 64, min(set$whole, 2^24 / count))
-  whole <- items <= max(limit, set$whole * min(gain, 1)^0.3)
+  whole <- items <= max(limit, most_whole_items(effort))
   blocks <- if (whole) 1 else 2^ceiling(log2(items / limit))
   block <- ceiling(items / blocks)
-  neighbours <- min(set$neighbours, block)
+  neighbours <- min(neighbours, block)
   step <- 3 * neighbours + 0.05 * block * (if (circulant) count else 2) + 1300 * rules$grouped
   sweeps <- gain * (set$least_work / items + set$item_work) / step
   sweeps <- round(clamp(sweeps, 4, max(gain * most_sweeps, 4)))
@@ -24,16 +25,19 @@ plan_parts <- function(bound, rules, effort, circulant = FALSE, mass_cost = 0,
   tries <- clamp(floor(gain * set$tries / items^2), 1, 30)
   list(
     blocks = blocks, grain = if (4 * count <= block) count else 1,
-    neighbours = neighbours, sweeps = sweeps, hot = set$hot, cold = set$cold, goal = 0,
+    neighbours = neighbours, far = set$far, far_sweeps = 1, sweeps = sweeps, hot = set$hot,
+    cold = set$cold, goal = 0,
     landmarks = if (large) tuning$groups$landmarks[2] else landmarks,
     chains = if (chained) clamp(2 * floor(blocks / 16), 2, tuning$most_chains) else 1,
-    same_strata = (circulant && !rules$grouped) || chained, mass_cost = mass_cost,
+    same_strata = (circulant && !rules$grouped) || chained, mass_cost = 0,
     levelled = all(whole, items >= set$levelled, !circulant, is_even(rules$share)),
     exact_rows = if (large) tuning$groups$exact_rows else bound$rows,
     tries = if (circulant || bound$rows > 2000) 1 else tries,
     work = items * (sweeps * step + block * (2 + pair_work(bound)))
   )
 }
+
+most_whole_items <- function(effort) tuning$parts$whole * min(effort_gain(effort), 1)^0.3
 
 nearby_order <- function(bound, leaf = 8L) {
   if (is.null(bound$values)) {
@@ -63,7 +67,7 @@ item_blocks <- function(bound, item, plan) {
   }
   ends <- block_ends(items, plan)
   blocks <- list(bound = bound, order = order, rows = order, item = item)
-  blocks$most_items <- max(diff(c(0, ends)))
+  blocks$most_items <- blocks$most_places <- max(diff(c(0, ends)))
   if (!is.null(item)) {
     blocks$rows <- order(order(order)[item], method = "radix")
     ends <- cumsum(tabulate(item)[order])[ends]

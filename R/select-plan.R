@@ -10,7 +10,7 @@ make_plan <- function(problem, method, effort, control) {
   stretch <- if (is.null(problem$constraints$stratum)) 1 else tuning$stretch
   plan <- plan_blocks(costs, bound$rows, n, whole, stretch)
   if (grouped) {
-    return(plan_groups(plan$direct, bound$rows, costs$f64, effort))
+    return(plan_groups(whole || embeds_groups(problem, plan), bound$rows, costs$f64, effort))
   }
   if (!plan$direct) {
     plan <- plan_coverage(plan, problem, costs)

@@ -35,9 +35,9 @@ tuning <- list(
   # Blocks are this much larger under rules, which neighbours must make up for (splits.R).
   stretch = 2,
   # Where rows are not eligible (matching.R): a presample grows with the weight that moves `far`. A
-  # displaced target gets one block, with `rows` for each pick, if that takes at most `work`. Past
-  # it, E may be some per cent above greedy's.
-  coverage = list(far = 3, rows = 12, work = 8e9),
+  # displaced target gets one block, with `rows` and `target_rows` for each pick in the plane, if
+  # that takes at most `work`. Past it, E may be some per cent above greedy's.
+  coverage = list(far = 3, rows = 9, target_rows = 4, landmarks = 128, work = 8e9),
   # More chains use more threads, and pass less of the residual on (scaling.R).
   most_chains = 16,
   # The share of the work that follows greedy: of the least work, and of a large table's (stages.R).
@@ -65,15 +65,23 @@ tuning <- list(
   most_listed = 800,
   # The share of the working sets that the last exchanges visit, where they earn little (stages.R).
   least_coverage = 0.1,
-  # Limits (matching.R). The sweeps that find their `multipliers`, and those of the last `exchange`,
-  # end once totals are `near` their bounds, in units of the root of the picks. A pool of `members`
-  # and `others`, the nearest of those `screened`, then meets the bounds exactly: a larger one finds
-  # cheaper swaps, in quadratic time.
+  # Limits (matching.R and cliffs.R).
   limits = list(
-    multipliers = c(sweeps = 20, shortlist = 6, passes = 3, near = 0.5),
-    exchange = c(sweeps = 7, shortlist = 6, passes = 3, near = 0.05),
-    members = 150, others = 600, screened = 8000, work = 2e6, stiffness = 0.02, hot = 0.03,
-    cold = 0.005
+    # The sweeps that find the multipliers, and those of the last exchange, end once totals are
+    # `near` their bounds, in units of the root of the picks.
+    multipliers = c(sweeps = 20, shortlist = 6, passes = 6, near = 0.5),
+    exchange = c(sweeps = 7, shortlist = 8, passes = 16, near = 0.25),
+    # A pool of `members` and `others`, the nearest of those `screened`, then meets the bounds
+    # exactly. A larger one finds cheaper swaps, in quadratic time. The first is for a
+    # `small_excess`. Past `most_broken` bounds, a pool has so many of both `for_each_broken`.
+    pool = rbind(
+      members = c(50, 150), others = c(200, 600), screened = c(2000, 8000), work = c(1e5, 2e6)
+    ),
+    small_excess = 12, most_broken = 600, for_each_broken = c(3, 12),
+    # What a swap may cost, and then factors on the work, as more rounds gain nothing: E against
+    # time. Among `few` items any swap may be needed.
+    prices = c(2, 8, 32, 256), hard_work = c(16, 64), most_hard_rounds = 4, few = 100,
+    stiffness = 0.02, hot = 0.03, cold = 0.005
   ),
   # The work of redrawing one member, besides that for each candidate (subsets.R).
   draw = 30,
@@ -96,19 +104,20 @@ tuning <- list(
   # from a presample of `candidates` for each group wanted, and at least `least`. Blocks of over
   # `exact_rows` rows get their kernel from the larger number of landmarks, in linear time. A block
   # weighs base_work + row_work * rows exchanges, or pair_work for each pair of groups if less.
+  # Several blocks get an exact MMD only up to `exact_work`.
   groups = list(
-    whole = 512, block = 256, candidates = 48, least = 4096, exact_rows = 6000,
+    whole = 512, block = 256, candidates = 48, least = 4096, exact_rows = 6000, exact_work = 3e7,
     landmarks = c(128, 384), base_work = 4e5, row_work = 1200, pair_work = 400,
-    hot = 0.3, cold = 0.03
+    hot = 0.3, cold = 0.03, most_price = 0
   ),
   # Joint partitions (partitions.R). Up to `whole` items are one block; `block` and `landmarks` go
   # by depth. Sweeps cost least_work, and item_work for each item. Tiny tables get tries / items^2
   # fresh starts, since their rules may bar every path between two answers. From `levelled` items
   # on, a little of the mean MMD is given up to bring the worst part near the best.
   parts = list(
-    whole = 4200, block = c(512, 1024), landmarks = c(48, 128), neighbours = 32, least_work = 1e8,
-    item_work = 1e4, most_sweeps = 500, hot = 0.15, cold = 0.015, tries = 2000, most_slots = 100,
-    levelled = 600, exact_work = 1e9
+    whole = 4200, block = c(512, 1024), landmarks = c(48, 128), neighbours = 32, far = 8,
+    least_work = 1e8, item_work = 1e4, most_sweeps = 500, hot = 0.15, cold = 0.015, tries = 2000,
+    most_slots = 100, levelled = 600, exact_work = 1e9
   ),
   # Random partitions (arms.R).
   random = list(
@@ -153,7 +162,22 @@ tuning <- list(
     goal = 0.09, scores = c(2, 4), rows_per_score = 100, score_weight = 0.6, most_levels = 100,
     neighbours = 3, neighbour_rows = 5000, drift_cost = 0.3, patience = 20000, noise = 0.02
   ),
-  # Probability samples (partitions.R): the range of their number, their rows in all, and the cost
-  # of one more copy of each row. A higher mass_cost steadies estimated totals, and raises the MMD.
-  samples = list(count = c(8, 400), copies = 2e5, copy_cost = 0.005, mass_cost = 0.5)
+  # Probability samples (partitions.R).
+  samples = list(
+    # The range of their number, and their rows in all.
+    count = c(8, 400), copies = 2e5,
+    # Against the error of rounding: the cost of one more copy of each row, where a sample counts as
+    # at least `least_share` of them; the most that copies may cost; and the cost of blocks.
+    copy_cost = 0.01, least_share = 0.04, most_cost = 0.06, block_cost = 0.06,
+    # Sweeps for each row, or for `least_rows`, and their temperatures, between these numbers of
+    # dimensions. In few, E soon stops falling. A smooth kernel gets the search of a partition.
+    dims = c(2, 10), sweeps = c(40, 500), least_rows = 1000, hot = c(0.25, 0.15),
+    cold = c(0.04, 0.015),
+    # A factor on the sweeps under strata, whose swaps reach further and settle more slowly.
+    stratified = 5,
+    # An item's partners. The gaps to far ones are seldom in the cache, so they are kept a while.
+    neighbours = 16, far = 4, far_sweeps = 4,
+    # More steadies estimated totals, and raises the MMD.
+    mass_cost = 0.5
+  )
 )

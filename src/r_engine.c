@@ -165,6 +165,7 @@ static block_solver as_group_solver(const runtime *rt, SEXP groups) {
                        .limits = limits,
                        .totals = as_doubles(field(groups, "totals"), limits.count),
                        .stiffness = number_field(groups, "stiffness"),
+                       .most_price = number_field(groups, "most_price"),
                        .exact_rows = count_field(groups, "exact_rows"),
                        .base_work = number_field(groups, "base_work"),
                        .row_work = number_field(groups, "row_work"),

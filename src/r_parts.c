@@ -165,6 +165,8 @@ static SEXP match_joint(SEXP blocks, SEXP rules, SEXP part, SEXP plan, SEXP seed
       .search = {.coupling = as_coupling(plan),
                  .sweeps = count_field(plan, "sweeps"),
                  .neighbours = count_field(plan, "neighbours"),
+                 .far = count_field(plan, "far"),
+                 .far_sweeps = count_field(plan, "far_sweeps"),
                  .cooling = {number_field(plan, "hot"), number_field(plan, "cold")},
                  .goal = number_field(plan, "goal"),
                  .same_strata = count_field(plan, "same_strata") > 0,
@@ -175,6 +177,7 @@ static SEXP match_joint(SEXP blocks, SEXP rules, SEXP part, SEXP plan, SEXP seed
       .imbalances = all.imbalances,
       .item = as_rows(&rt, field(blocks, "item"), r.items),
       .most_items = count_field(blocks, "most_items"),
+      .most_places = count_field(blocks, "most_places"),
       .exact_rows = count_field(plan, "exact_rows"),
       .mass_cost = number_field(plan, "mass_cost")};
   const block_list list = as_part_blocks(&rt, blocks, rows);

@@ -19,4 +19,7 @@ grouping grouping_of(const runtime *rt, const int *rows, size_t count, const int
 void group_sums(const runtime *rt, const kernel *k, const grouping *a, const grouping *b,
                 double *out);
 
+/* The same among the groups of `a`, to guide a search: many rows meet in single precision. */
+void search_group_sums(const runtime *rt, const kernel *k, const grouping *a, double *out);
+
 #endif

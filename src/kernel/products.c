@@ -121,6 +121,45 @@ void add_product(const runtime *rt, const kernel *k, const measure *m, const pan
   }
 }
 
+/* The band's rows are slots here, and at most F32_TERMS. */
+static void add_span_f32(void *job, size_t span, size_t thread) {
+  (void)thread;
+  const band *const b = job;
+  ALIGNED float values[BLOCK_ROWS][SPAN];
+  const float *const rows[BLOCK_ROWS] = {values[0], values[1], values[2], values[3]};
+  float weights[F32_TERMS];
+  for (size_t i = 0; i < b->height; i++) {
+    weights[i] = (float)b->weights[i];
+  }
+  for (size_t from = span * SPAN; from < span_end(b, span);) {
+    const panel strip = panel_strip(b->at, b->k, from, span_end(b, span));
+    ALIGNED float sum[SPAN] = {0};
+    for (size_t first = 0; first < b->height; first += BLOCK_ROWS) {
+      const size_t height = min_size(BLOCK_ROWS, b->height - first);
+      kernel_block_f32(b->k, b->rows + first, height, &strip, from, (float *)values);
+      simd->combine_f32(sum, rows, weights + first, height, strip.count - from);
+    }
+    for (size_t j = from; j < strip.count; j++) {
+      b->out[j] += (double)sum[j - from];
+    }
+    from = strip.count;
+  }
+}
+
+void add_product_of_rest(const runtime *rt, const kernel *k, const double *weights, size_t count,
+                         const panel *at, double *out) {
+  band b = {.k = k, .at = at, .out = out};
+  const size_t height = min_size(band_height(k, at), F32_TERMS);
+  for (size_t first = 0; first < count; first += height) {
+    b.height = min_size(height, count - first);
+    for (size_t i = 0; i < b.height; i++) {
+      b.rows[i] = (int)(at->count + first + i);
+      b.weights[i] = weights[first + i];
+    }
+    run_band(rt, &b, add_span_f32);
+  }
+}
+
 size_t self_product_scratch(size_t count) {
   return ceil_div(count, SPAN) * BAND;
 }

@@ -25,6 +25,11 @@ static inline double measure_weight(const measure *m, size_t i) {
 void add_product(const runtime *rt, const kernel *k, const measure *m, const panel *at,
                  double *out);
 
+/* The same in single precision, for weights on the `count` slots that were packed after the
+ * panel's own. Its points must be dense. */
+void add_product_of_rest(const runtime *rt, const kernel *k, const double *weights, size_t count,
+                         const panel *at, double *out);
+
 /* The same for a measure on the panel's own slots, at half the cost. Single precision takes a third
  * of that again, and errs by about 1e-8 of the kernel's size. */
 void add_self_product(const runtime *rt, const kernel *k, const double *weights, const panel *at,

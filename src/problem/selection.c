@@ -7,8 +7,14 @@ static bool needs_f32(const subset_problem *p) {
   return !p->target.embedding || has_column_terms(p->k);
 }
 
+/* Whether the rows that cannot be picked follow the candidates in the single-precision panel. */
+static bool packs_others(const subset_problem *p) {
+  return !p->target.embedding && !p->k->x.sparse && !p->k->lookup;
+}
+
 selection selection_create(const runtime *rt, const subset_problem *p, const capacity *most) {
   const size_t slots = padded(most->candidates);
+  const size_t packed = packs_others(p) ? most->rows : most->candidates;
   return (selection){
       .k = p->k,
       .points = panel_create(rt, p->k, most->candidates, F64),
@@ -21,7 +27,7 @@ selection selection_create(const runtime *rt, const subset_problem *p, const cap
       .local = ZEROS(rt, size_t, p->rules.strata + OTHER_ROLES) + OTHER_ROLES,
       .weights = ALLOCATE(rt, double, most->rows),
       .row_sums = ALLOCATE(rt, double, self_product_scratch(most->candidates)),
-      .points_f32 = panel_create(rt, p->k, needs_f32(p) ? most->candidates : 0, F32),
+      .points_f32 = panel_create(rt, p->k, needs_f32(p) ? packed : 0, F32),
       .tile = panel_create(rt, p->k, BLOCK_ROWS, F64),
       .embedder = p->k->margins ? margin_embedder_create(rt, p->k, most->rows)
                                 : (margin_embedder){.k = NULL},
@@ -85,7 +91,11 @@ static void embed(const runtime *rt, selection *s, const block *b) {
   }
   const measure others = {s->rows + count, s->weights + count, b->target.count - count, 1};
   const kernel plain = without_margins(s->k);
-  add_product(rt, &plain, &others, &s->points, s->embedding);
+  if (packs_others(b->whole)) {
+    add_product_of_rest(rt, &plain, others.weights, others.count, &s->points_f32, s->embedding);
+  } else {
+    add_product(rt, &plain, &others, &s->points, s->embedding);
+  }
   if (simd->dot(s->weights, s->weights, count) > 0) { /* another target leaves them no weight */
     add_self_product(rt, &plain, s->weights, &s->points_f32, s->row_sums, s->embedding);
   }
@@ -123,7 +133,8 @@ void selection_fill(const runtime *rt, selection *s, const block *b, rng *stream
   s->n = (double)(b->n_pick + b->fixed.count);
   panel_fill(&s->points, s->k, s->rows, count);
   if (needs_f32(b->whole)) {
-    panel_fill(&s->points_f32, s->k, s->rows, count);
+    panel_fill(&s->points_f32, s->k, s->rows, packs_others(b->whole) ? b->target.count : count);
+    s->points_f32.count = count;
   }
   kernel_diagonal(s->k, s->rows, count, &s->tile, s->diagonal);
   embed(rt, s, b);

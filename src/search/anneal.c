@@ -67,15 +67,19 @@ void anneal_working_set(const runtime *rt, working_set *w, void *context) {
   for (size_t slot = 0; slot < w->part.points.count; slot++) {
     plan->lists[slot].expires = 0;
   }
+  multipliers_enter(plan->limits, w);
   const size_t warm = plan->cooling.hot > 0 ? plan->passes : 0;
   for (size_t pass = 0, idle = 0; pass < warm && idle < FROZEN_DRAWS; pass++) {
-    const double temperature = temperature_at(plan->cooling, fraction(pass + 1, warm));
-    const size_t moved = run_pass(rt, w, plan, pass, (float)(w->spacing * temperature));
-    idle = moved > 0 ? 0 : idle + w->part.size;
+    const double temperature = w->spacing * temperature_at(plan->cooling, fraction(pass + 1, warm));
+    const size_t moved = run_pass(rt, w, plan, pass, (float)temperature);
+    const bool steered = multipliers_steer(plan->limits, w, temperature);
+    idle = moved > 0 || steered ? 0 : idle + w->part.size;
   }
   for (size_t pass = 0; plan->quench && pass < plan->passes; pass++) {
-    if (run_pass(rt, w, plan, 0, 0) == 0) {
-      return;
+    const size_t moved = run_pass(rt, w, plan, 0, 0);
+    if (!multipliers_steer(plan->limits, w, 0) && moved == 0) {
+      break;
     }
   }
+  multipliers_leave(plan->limits, w);
 }

@@ -4,6 +4,7 @@
 #define MMDQUANT_ANNEAL_H
 
 #include "base/rng.h"
+#include "search/multipliers.h"
 #include "search/schedule.h"
 #include "search/working_set.h"
 
@@ -21,6 +22,7 @@ typedef struct {
   const float *noise; /* RIVAL_NOISE of it */
   rivals *lists;      /* room for one for each candidate */
   rng *stream;
+  multipliers *limits; /* or NULL */
 } annealing;
 
 /* Gumbel variables. Each draw reads a stretch of them that starts at a random place. */

@@ -2,10 +2,20 @@
 
 #include <string.h>
 
-enum { NOISE = 256, POLL_EVERY = 4096, ADD_EVERY = 8, CYCLE_SWEEPS = 24, MOST_ENUMERATED = 40 };
+enum {
+  NOISE = 256,
+  POLL_EVERY = 4096,
+  ADD_EVERY = 8,
+  FORCING_SWEEPS = 64,
+  CYCLE_SWEEPS = 24,
+  MOST_ENUMERATED = 40
+};
 
 /* A total this near a bound keeps it. */
 #define ROUNDING 1e-10
+/* It bars any wrong size, and is a power of two so that its terms cancel exactly at the right one.
+ */
+#define EXACT_WEIGHT 0x1p500
 
 /* One more group, which is empty, comes last: an exchange with it adds or drops a group. */
 typedef struct {
@@ -106,9 +116,9 @@ static walk walk_create(const runtime *rt, const group_problem *p, int *taken) {
   const size_t side = p->count + 1;
   walk w = {.p = p,
             .side = side,
-            .matrix = ZEROS(rt, double, (side * side)),
+            .matrix = ZEROS(rt, double, (side * side) + WIDTH),
             .half_diagonal = ZEROS(rt, double, side),
-            .gradient = ZEROS(rt, double, side),
+            .gradient = ZEROS(rt, double, side + WIDTH),
             .sizes = ZEROS(rt, double, side),
             .totals = ALLOCATE(rt, double, p->bounds),
             .taken = ZEROS(rt, int, side),
@@ -161,72 +171,117 @@ static bool try_all(const runtime *rt, walk *w, size_t steps) {
 }
 
 typedef struct {
-  size_t *order, n_taken; /* the first n_taken groups of the order are taken */
+  size_t *members, n_taken; /* the groups that are taken */
+  double *entry;            /* half the diagonal, or BARRED for a group that cannot come in */
+  double *ones, *squares;   /* of the sizes */
+  double *scratch;
   double temperature, bound_weight, size_weight;
+  double penalty;    /* of the bounds that are broken now */
   double *stiffness; /* of each bound, then of the size */
   bool resizes;      /* whether groups are added and dropped, which those of one size never need */
   const double *noise;
 } annealing_state;
 
 /* The penalty has a slope at a bound, so that a large weight keeps it exactly. */
+static inline double penalty_of(const walk *w, const annealing_state *s, size_t bound,
+                                double total) {
+  const double distance = violation(w->p, bound, total);
+  return distance * (s->bound_weight * (1 + distance) / 2 + s->stiffness[bound]);
+}
+
 static inline double penalty_change(const walk *w, const annealing_state *s, size_t group,
                                     double sign) {
   double sum = 0;
   for (size_t i = w->p->first[group]; i < w->p->first[group + 1]; i++) {
     const term t = w->p->terms[i];
-    const double before = violation(w->p, t.bound, w->totals[t.bound]);
-    const double after = violation(w->p, t.bound, w->totals[t.bound] + sign * t.coefficient);
-    sum += (after - before) * (s->bound_weight * (1 + after + before) / 2 + s->stiffness[t.bound]);
+    const double total = w->totals[t.bound];
+    sum +=
+        penalty_of(w, s, t.bound, total + sign * t.coefficient) - penalty_of(w, s, t.bound, total);
   }
   return sum;
 }
 
-static void swap_places(size_t *order, size_t a, size_t b) {
-  const size_t group = order[a];
-  order[a] = order[b];
-  order[b] = group;
+/* The least, over successors to `out`, of their change in value, plus `weight` times the squared
+ * surplus that they leave, less `temperature` times their noise. For `lanes`, see simd.h. */
+static double lowest_cost(const walk *w, const annealing_state *s, size_t out, double weight,
+                          double temperature, double *lanes) {
+  const double *terms[] = {w->gradient, s->entry, row_of(w, out), s->noise};
+  if (s->resizes && weight > 0) {
+    const double surplus = w->surplus - w->sizes[out];
+    const double *const powers[] = {s->ones, w->sizes, s->squares, s->entry};
+    const double factors[] = {weight * surplus * surplus, 2 * weight * surplus, weight, 1};
+    memset(s->scratch, 0, w->side * sizeof(double));
+    simd->combine(s->scratch, powers, factors, 4, w->side);
+    terms[1] = s->scratch;
+  }
+  return simd->lowest(terms, temperature, w->gradient[out] - w->half_diagonal[out], 0, w->side,
+                      lanes);
 }
 
-/* Draws a successor to the group at place `from`, which may be itself. The walk may stray from the
- * right size, so it also looks at the best successor that would restore it. */
+typedef struct {
+  size_t group;
+  double cost, penalty;
+} successor;
+
+/* The successor to `out` whose cost is lowest, if that is below the one in `best`. It is what
+ * lowest_cost() weighs, plus the whole penalty. That is at least 0, so most lanes are ruled out
+ * before it is known. The totals lack `out`, and have the penalty `dropped`. */
+static successor best_successor(const walk *w, const annealing_state *s, size_t out, double weight,
+                                double temperature, double dropped, successor best) {
+  ALIGNED double lanes[WIDTH];
+  lowest_cost(w, s, out, weight, temperature, lanes);
+  size_t first = 0;
+  for (size_t lane = 1; lane < WIDTH; lane++) {
+    first = lanes[lane] < lanes[first] ? lane : first;
+  }
+  for (size_t i = 0; i < WIDTH && lanes[first] < best.cost; i++) {
+    const size_t lane = (first + i) % WIDTH;
+    /* Without bounds, only the group that the tag names can win. */
+    const size_t from = w->p->bounds > 0 ? lane : tag_of(lanes[lane]);
+    const size_t end = w->p->bounds > 0 ? w->side : min_size(from + 1, w->side);
+    for (size_t in = from; in < end && lanes[lane] < best.cost; in += WIDTH) {
+      const double left = w->surplus - w->sizes[out] + w->sizes[in];
+      const double cost = change(w, out, in) + weight * left * left - temperature * s->noise[in];
+      if (cost < best.cost && s->entry[in] < BARRED) {
+        const double penalty = dropped + penalty_change(w, s, in, 1);
+        best = cost + penalty < best.cost ? (successor){in, cost + penalty, penalty} : best;
+      }
+    }
+  }
+  return best;
+}
+
+/* Draws a successor to the member at place `from`, which may be itself. Past the last member, that
+ * adds a group. The walk may stray from the right size, so it also looks at the best successor that
+ * would restore it. */
 static void redraw(walk *w, annealing_state *s, size_t from) {
   const size_t empty = w->p->count;
-  const size_t out = s->order[from];
-  const double surplus = w->surplus - w->sizes[out];
+  const size_t out = from < s->n_taken ? s->members[from] : empty;
   const double size_weight = s->size_weight + s->stiffness[w->p->bounds];
-  const double dropped = penalty_change(w, s, out, -1);
-  double least = size_weight * w->surplus * w->surplus - s->temperature * s->noise[from];
-  double least_exact = INFINITY;
-  size_t drawn = from;
-  size_t exact = from;
+  const double dropped = s->penalty + penalty_change(w, s, out, -1);
+  const double staying = size_weight * w->surplus * w->surplus - s->temperature * s->noise[out];
+  const double record = w->best_excess == 0 ? w->best_value - w->value : EXACT_WEIGHT / 2;
+  s->entry[empty] = s->resizes && out != empty ? 0 : BARRED;
   move_totals(w, out, -1);
-  for (size_t to = s->n_taken; to < empty + (s->resizes && out != empty); to++) {
-    const size_t in = s->order[to];
-    const double left = surplus + w->sizes[in];
-    const double cost = change(w, out, in) + dropped + penalty_change(w, s, in, 1);
-    const double noisy = cost + size_weight * left * left - s->temperature * s->noise[to];
-    if (noisy < least) {
-      least = noisy;
-      drawn = to;
-    }
-    if (cost < least_exact && left == 0) {
-      least_exact = cost;
-      exact = to;
-    }
+  const successor drawn = best_successor(w, s, out, size_weight, s->temperature, dropped,
+                                         (successor){out, s->penalty + staying, s->penalty});
+  successor exact = {out, record, 0};
+  if (lowest_cost(w, s, out, 0, 0, NULL) < record) {
+    exact = best_successor(w, s, out, EXACT_WEIGHT, 0, dropped, exact);
   }
   move_totals(w, out, 1);
-  if (exact != from) {
-    consider(w, out, s->order[exact]);
+  if (exact.group != out) {
+    consider(w, out, exact.group);
   }
-  if (drawn == from) {
+  if (drawn.group == out) {
     return;
   }
-  exchange(w, out, s->order[drawn]);
-  if (out == empty) {
-    swap_places(s->order, drawn, s->n_taken++);
-  } else {
-    swap_places(s->order, from, drawn == empty ? --s->n_taken : drawn);
-  }
+  exchange(w, out, drawn.group);
+  s->penalty = drawn.penalty;
+  s->entry[out] = w->half_diagonal[out];
+  s->entry[drawn.group] = BARRED;
+  s->n_taken += out == empty;
+  s->members[from] = drawn.group == empty ? s->members[--s->n_taken] : drawn.group;
 }
 
 /* Half the squared distance from a row's group to the nearest that is no copy: a geometric mean. */
@@ -253,13 +308,20 @@ static void adapt_stiffness(const walk *w, annealing_state *s, double first) {
 }
 
 static annealing_state annealing_create(const runtime *rt, const walk *w, double stiffness) {
-  annealing_state s = {.order = ALLOCATE(rt, size_t, w->side),
+  annealing_state s = {.members = ALLOCATE(rt, size_t, w->side),
+                       .entry = ZEROS(rt, double, w->side + WIDTH),
+                       .ones = ALLOCATE(rt, double, w->side),
+                       .squares = ALLOCATE(rt, double, w->side),
+                       .scratch = ZEROS(rt, double, w->side + WIDTH),
                        .stiffness = ALLOCATE(rt, double, w->p->bounds + 1)};
   for (size_t g = 0; g < w->side; g++) {
-    s.order[g] = g;
+    const bool taken = g < w->p->count && w->taken[g];
     s.resizes |= g < w->p->count && w->sizes[g] != w->sizes[0];
-    if (g < w->p->count && w->taken[g]) {
-      swap_places(s.order, g, s.n_taken++);
+    s.entry[g] = taken ? BARRED : w->half_diagonal[g];
+    s.ones[g] = 1;
+    s.squares[g] = w->sizes[g] * w->sizes[g];
+    if (taken) {
+      s.members[s.n_taken++] = g;
     }
   }
   for (size_t b = 0; b <= w->p->bounds; b++) {
@@ -268,17 +330,107 @@ static annealing_state annealing_create(const runtime *rt, const walk *w, double
   return s;
 }
 
+/* What each group adds to the totals that are too high, less those that are too low. An exchange
+ * cannot bring the totals nearer to their bounds than by the difference of two of these. */
+static void set_pressures(const walk *w, double *pressure) {
+  const group_problem *const p = w->p;
+  for (size_t g = 0; g < p->count; g++) {
+    pressure[g] = 0;
+    for (const term *t = p->terms + p->first[g]; t < p->terms + p->first[g + 1]; t++) {
+      if (violation(p, t->bound, w->totals[t->bound]) > 0) {
+        pressure[g] += w->totals[t->bound] > p->high[t->bound] ? t->coefficient : -t->coefficient;
+      }
+    }
+  }
+}
+
+static double violation_change(const walk *w, size_t group, double sign) {
+  const group_problem *const p = w->p;
+  double sum = 0;
+  for (const term *t = p->terms + p->first[group]; t < p->terms + p->first[group + 1]; t++) {
+    const double total = w->totals[t->bound];
+    sum += violation(p, t->bound, total + sign * t->coefficient) - violation(p, t->bound, total);
+  }
+  return sum;
+}
+
+/* Of the successors to `out` of its own size that bring the totals nearer to their bounds, the one
+ * with the least change in value for each unit of that. Its cost is infinite if there is none. */
+static successor cheapest_relief(walk *w, size_t out, const double *pressure) {
+  successor best = {out, INFINITY, 0};
+  const double dropped = violation_change(w, out, -1);
+  move_totals(w, out, -1);
+  for (size_t in = 0; in < w->p->count; in++) {
+    const double most = pressure[out] - pressure[in];
+    const double value = change(w, out, in);
+    if (most > 0 && !w->taken[in] && w->sizes[in] == w->sizes[out] &&
+        (value < 0 || value < best.cost * most)) {
+      const double relief = -dropped - violation_change(w, in, 1);
+      if (relief > ROUNDING && value < best.cost * relief) {
+        best = (successor){in, value / relief, 0};
+      }
+    }
+  }
+  move_totals(w, out, 1);
+  return best;
+}
+
+/* The most that an exchange would gain for each unit by which it broke the bounds further. */
+static double present_price(const walk *w, const double *pressure) {
+  double price = 0;
+  for (size_t out = 0; out < w->p->count; out++) {
+    for (size_t in = 0; w->taken[out] && in < w->p->count; in++) {
+      const double further = pressure[in] - pressure[out];
+      if (further >= 0.5 && !w->taken[in] && -change(w, out, in) > price * further) {
+        price = -change(w, out, in) / further;
+      }
+    }
+  }
+  return price;
+}
+
+/* Makes exchanges that bring relief, the cheap ones first: each sweep pays up to a price, which at
+ * least doubles. Returns the last price, which is near the multiplier of the bound that was met
+ * last. */
+static double force_bounds(const runtime *rt, walk *w, double first_price, double most_price) {
+  const size_t count = w->p->count;
+  double *const pressure = ALLOCATE(rt, double, count);
+  set_pressures(w, pressure);
+  const double most = most_price + 2 * present_price(w, pressure);
+  double price = 0;
+  double next = first_price;
+  for (size_t sweep = 0; sweep < FORCING_SWEEPS && w->excess > 0 && price < most && isfinite(next);
+       sweep++) {
+    price = fmin(next, most);
+    next = INFINITY;
+    for (size_t out = 0; out < count && w->excess > 0; out++) {
+      if (!w->taken[out]) {
+        continue;
+      }
+      const successor found = cheapest_relief(w, out, pressure);
+      next = fmin(next, 2 * fmax(found.cost, price));
+      if (found.cost <= price) {
+        consider(w, out, found.group);
+        exchange(w, out, found.group);
+        set_pressures(w, pressure);
+      }
+    }
+    runtime_poll(rt, 2 * (double)(count * count));
+  }
+  return price;
+}
+
 /* While the temperature falls, the weight of the bounds rises several times from one that lets
  * unequal groups trade places to one that outweighs the value. */
-static void anneal(const runtime *rt, walk *w, const group_effort *effort, rng *stream) {
+static void anneal(const runtime *rt, walk *w, const group_effort *effort, double gap, double price,
+                   rng *stream) {
   const size_t count = w->p->count;
-  double *const noise = ALLOCATE(rt, double, count + 1 + NOISE);
-  for (size_t i = 0; i < count + 1 + NOISE; i++) {
+  double *const noise = ALLOCATE(rt, double, w->side + WIDTH + NOISE);
+  for (size_t i = 0; i < w->side + WIDTH + NOISE; i++) {
     noise[i] = rng_gumbel(stream);
   }
-  const double gap = typical_gap(w);
   const double loose = effort->cooling.hot * (double)count / simd->dot(w->sizes, w->sizes, count);
-  annealing_state s = annealing_create(rt, w, gap * effort->stiffness);
+  annealing_state s = annealing_create(rt, w, price);
   if (!s.resizes && s.n_taken == 0) {
     return;
   }
@@ -290,10 +442,14 @@ static void anneal(const runtime *rt, walk *w, const group_effort *effort, rng *
     s.temperature = gap * temperature_at(effort->cooling, fraction(done + 1, sweeps));
     s.bound_weight = gap * loose * pow(10 / loose, phase);
     s.size_weight = s.bound_weight * (0.5 + 4 * pow(phase, 8));
+    s.penalty = 0;
+    for (size_t b = 0; b < w->p->bounds; b++) {
+      s.penalty += penalty_of(w, &s, b, w->totals[b]);
+    }
     for (size_t step = 0; step < sweep; step++) {
       s.noise = noise + rng_below(stream, NOISE);
       const bool adding = s.resizes && (s.n_taken == 0 || step % ADD_EVERY == 0);
-      redraw(w, &s, adding ? count : rng_below(stream, s.n_taken));
+      redraw(w, &s, adding ? s.n_taken : rng_below(stream, s.n_taken));
     }
     adapt_stiffness(w, &s, gap * effort->stiffness);
     runtime_poll(rt, 3 * (double)(sweep * count));
@@ -303,7 +459,16 @@ static void anneal(const runtime *rt, walk *w, const group_effort *effort, rng *
 void group_search(const runtime *rt, const group_problem *p, const group_effort *effort,
                   rng *stream, int *taken) {
   walk w = walk_create(rt, p, taken);
-  if (p->count > MOST_ENUMERATED || !try_all(rt, &w, (1U << 14U) + (size_t)(effort->work / 64))) {
-    anneal(rt, &w, effort, stream);
+  if (p->count <= MOST_ENUMERATED && try_all(rt, &w, (1U << 14U) + (size_t)(effort->work / 64))) {
+    return;
+  }
+  const double gap = typical_gap(&w);
+  const double excess = w.best_excess;
+  double price = gap * effort->stiffness;
+  if (effort->most_price > 0 && excess > 0) {
+    price = force_bounds(rt, &w, price, gap * effort->most_price);
+  }
+  if (w.best_excess == 0 || w.best_excess == excess) {
+    anneal(rt, &w, effort, gap, price, stream);
   }
 }

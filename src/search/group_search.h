@@ -32,6 +32,11 @@ typedef struct {
   /* The first weight of a bound, in the same units, beyond that which all have. It grows while the
    * bound is broken and falls while it is kept. */
   double stiffness;
+  /* If this is above 0, the start is good but for its bounds, and is first forced towards them. An
+   * exchange may then cost this much, in the same units, for each unit that it gains, beyond what
+   * the bounds cost already. If that gains but falls short, the search ends there, so that the
+   * caller can offer other groups. */
+  double most_price;
 } group_effort;
 
 /* `taken` holds the start, and then a choice that is no worse. */

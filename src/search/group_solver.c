@@ -41,7 +41,7 @@ static void set_objective(const runtime *rt, const group_plan *plan, const block
   double *const potentials = embedding ? NULL : landmark_gram(rt, b, groups);
   const bool exact = embedding || b->target.count <= plan->exact_rows;
   if (exact) {
-    group_sums(rt, b->whole->k, groups, groups, gram);
+    search_group_sums(rt, b->whole->k, groups, gram);
   } else {
     nystrom_gram(rt, b->landmarks, potentials, count, gram);
   }
@@ -108,7 +108,8 @@ static bool solve(const runtime *rt, void *state, const block *b, rng *stream, s
   set_terms(rt, w, &groups, &p);
   const double work = fmin(plan->base_work + plan->row_work * (double)b->target.count,
                            plan->pair_work * (double)(p.count * p.count));
-  group_search(rt, &p, &(group_effort){work, plan->cooling, plan->stiffness}, stream, taken);
+  const group_effort effort = {work, plan->cooling, plan->stiffness, plan->most_price};
+  group_search(rt, &p, &effort, stream, taken);
   for (size_t i = 0; i < b->target.count; i++) {
     const int row = groups.rows[i];
     add_terms(&plan->limits, row, taken[groups.owner[i]] - plan->taken[row], w->totals);

@@ -14,7 +14,7 @@ typedef struct {
   size_t exact_rows;                     /* a block of more gets its kernel from the landmarks */
   double base_work, row_work, pair_work; /* exchanges to weigh: base + rows, or pairs of groups */
   schedule cooling;
-  double stiffness; /* see group_effort */
+  double stiffness, most_price; /* see group_effort */
 } group_plan;
 
 block_solver group_solver(const group_plan *plan);

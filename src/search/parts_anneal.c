@@ -5,22 +5,28 @@
 
 #include <string.h>
 
-enum { FAR_PARTNERS = 8, NOISE_STARTS = 2048, GROUP_EXCHANGES = 16 };
+enum { GAIN_TAGS = 64, NOISE_STARTS = 2048, GROUP_EXCHANGES = 16 };
 
 parts_block parts_block_create(const runtime *rt, const parts_plan *plan, const part_rules *rules,
-                               size_t most, rng *stream) {
-  const size_t stride = whole_tiles(most);
+                               size_t most, size_t most_places, rng *stream) {
+  /* An odd number of cache lines, so that the parts' fields at one place do not evict each other.
+   */
+  const size_t stride = whole_tiles(most_places) + WIDTH;
   return (parts_block){.stride = stride,
                        .items = ALLOCATE(rt, int, most),
-                       .gram = ZEROS(rt, float, (most * stride)),
+                       .place = ALLOCATE(rt, int, most),
+                       .first = ALLOCATE(rt, int, most_places + 1),
+                       .gram = ALLOCATE(rt, float, (most_places * stride)),
                        .fields = ZEROS(rt, float, rules->parts *stride),
                        .part = ALLOCATE(rt, int, most),
                        .slot_of = rules->grouped ? ALLOCATE(rt, int, rules->items) : NULL,
-                       .diagonal = ALLOCATE(rt, float, most),
+                       .kind = ALLOCATE(rt, int, stride),
+                       .diagonal = ZEROS(rt, float, stride),
                        .weights = ALLOCATE(rt, double, rules->parts),
                        .errors = ALLOCATE(rt, double, rules->parts),
-                       .near = ALLOCATE(rt, neighbour, (most * (plan->neighbours + FAR_PARTNERS))),
-                       .noise = noise_create(rt, NOISE_STARTS + TAG_RANGE, stream)};
+                       .curvatures = ALLOCATE(rt, float, 2 * rules->parts),
+                       .near = ALLOCATE(rt, neighbour, (most * (plan->neighbours + plan->far))),
+                       .noise = noise_create(rt, NOISE_STARTS + GAIN_TAGS, stream)};
 }
 
 typedef struct {
@@ -33,35 +39,62 @@ typedef struct {
   double imbalance;
 } search;
 
-static float gap_between(const parts_block *b, size_t i, size_t j) {
-  return b->diagonal[i] + b->diagonal[j] - 2 * b->gram[i * b->stride + j];
+static neighbour partner_at(const parts_block *b, size_t u, size_t slot) {
+  const size_t v = (size_t)b->place[slot];
+  return (neighbour){(int)slot, (int)v,
+                     b->diagonal[u] + b->diagonal[v] - 2 * b->gram[u * b->stride + v]};
 }
 
 static neighbour *neighbours_of(const search *s, size_t slot) {
-  return s->b->near + slot * (s->plan->neighbours + FAR_PARTNERS);
+  return s->b->near + slot * (s->plan->neighbours + s->plan->far);
 }
 
-/* The nearest item in each of several interleaved sets stands for the nearest items, and takes no
- * sorting. Copies and assigned items are no use as partners. Returns the least gap, or infinity. */
-static float list_neighbours(const search *s, size_t i) {
-  const parts_block *const b = s->b;
-  const int *const stratum = s->a->rules->stratum;
-  const int *const assigned = s->a->rules->assigned;
-  const int own = stratum[b->items[i]];
-  const float tiny = 1e-5F * b->diagonal[i];
-  neighbour *const near = neighbours_of(s, i);
-  float least = INFINITY;
-  for (size_t set = 0; set < s->plan->neighbours; set++) {
-    neighbour best = {(int)i, INFINITY};
-    for (size_t j = set; j < b->count; j += s->plan->neighbours) {
-      const float gap = gap_between(b, i, j);
-      if (gap < best.gap && gap > tiny && assigned[b->items[j]] < 0 &&
-          (!s->plan->same_strata || stratum[b->items[j]] == own)) {
-        best = (neighbour){(int)j, gap};
-      }
+/* The nearest place in each of several interleaved sets stands for the nearest places, and takes no
+ * sorting. A duplicate is no use as a partner. Returns the least gap, or infinity. */
+static float nearest_places(const parts_block *b, size_t u, size_t sets, int *nearest) {
+  const int kind = b->kind[u];
+  const float own = b->diagonal[u];
+  const float tiny = 1e-5F * own;
+  const float *const row = b->gram + u * b->stride;
+  float gaps[TILE];
+  int places[TILE];
+  for (size_t set = 0; set < TILE; set++) {
+    gaps[set] = INFINITY;
+    places[set] = (int)u;
+  }
+  for (size_t from = 0; from < b->places; from += TILE) {
+    /* Without a branch, so that it compiles to vectors. */
+    for (int set = 0; set < TILE; set++) {
+      const size_t v = from + (size_t)set;
+      const float gap = own + b->diagonal[v] - 2 * row[v];
+      const bool nearer = (gap < gaps[set]) & (gap > tiny) & (b->kind[v] == kind);
+      gaps[set] = nearer ? gap : gaps[set];
+      places[set] = nearer ? (int)from + set : places[set];
     }
-    near[set] = best;
-    least = best.gap < least ? best.gap : least;
+  }
+  float least = INFINITY;
+  for (size_t set = TILE; set-- > 0;) {
+    least = gaps[set] < least ? gaps[set] : least;
+    const bool outdone = set + sets < TILE && gaps[set + sets] < gaps[set];
+    const size_t better = outdone ? set + sets : set;
+    gaps[set] = gaps[better];
+    nearest[set] = places[set] = places[better];
+  }
+  return least;
+}
+
+/* Each item at the place gets a random one from each of the nearest places. */
+static float list_neighbours(const search *s, size_t u) {
+  const parts_block *const b = s->b;
+  int nearest[TILE];
+  const float least = nearest_places(b, u, s->plan->neighbours, nearest);
+  for (int slot = b->first[u]; slot < b->first[u + 1]; slot++) {
+    neighbour *const near = neighbours_of(s, (size_t)slot);
+    for (size_t n = 0; n < s->plan->neighbours; n++) {
+      const int *const first = b->first + nearest[n];
+      near[n] =
+          partner_at(b, u, (size_t)*first + rng_below(s->stream, (size_t)(first[1] - *first)));
+    }
   }
   return least;
 }
@@ -69,26 +102,48 @@ static float list_neighbours(const search *s, size_t i) {
 /* The geometric mean cost of swapping an item with its nearest neighbour. */
 static double start_search(const runtime *rt, const search *s) {
   parts_block *const b = s->b;
+  const part_rules *const r = s->a->rules;
   for (size_t i = 0; i < b->count; i++) {
-    b->diagonal[i] = b->gram[i * b->stride + i];
-    b->part[i] = s->a->part[b->items[i]];
+    const int item = b->items[i];
+    const size_t u = (size_t)b->place[i];
+    b->diagonal[u] = b->gram[u * b->stride + u];
+    b->kind[u] = r->assigned[item] >= 0 ? -1 : s->plan->same_strata * r->stratum[item];
+    b->part[i] = s->a->part[item];
     if (b->slot_of) {
-      b->slot_of[b->items[i]] = (int)i;
+      b->slot_of[item] = (int)i;
     }
+  }
+  for (size_t u = b->places; u < b->stride; u++) {
+    b->kind[u] = -1;
   }
   double logs = 0;
-  size_t found = 0;
-  for (size_t i = 0; i < b->count; i++) {
-    if (s->a->rules->assigned[b->items[i]] >= 0) {
+  double found = 0;
+  for (size_t u = 0; u < b->places; u++) {
+    if (b->kind[u] < 0) {
       continue;
     }
-    const size_t part = (size_t)b->part[i];
-    const double cost = list_neighbours(s, i) * 2 * coupling_of(&s->coupling, part, part);
-    logs += isfinite(cost) && cost > 0 ? log(cost) : 0;
-    found += isfinite(cost) && cost > 0;
-    runtime_poll(rt, (double)b->count);
+    const size_t part = (size_t)b->part[b->first[u]];
+    const double cost = list_neighbours(s, u) * 2 * coupling_of(&s->coupling, part, part);
+    if (isfinite(cost) && cost > 0) {
+      logs += (b->first[u + 1] - b->first[u]) * log(cost);
+      found += b->first[u + 1] - b->first[u];
+    }
+    runtime_poll(rt, 0.5 * (double)b->places);
   }
-  return found > 0 ? exp(logs / (double)found) : 0;
+  return found > 0 ? exp(logs / found) : 0;
+}
+
+/* The curvature between parts p and q is at [q - p] of the pointer that curvatures_from() gives. */
+static void set_curvatures(const search *s) {
+  const coupling *const c = &s->coupling;
+  for (size_t q = 0; q < c->parts; q++) {
+    if (c->circulant) {
+      s->b->curvatures[c->parts + q] = s->b->curvatures[c->parts - q] =
+          (float)curvature_of(c, 0, q);
+    } else {
+      s->b->curvatures[q] = (float)c->values[q];
+    }
+  }
 }
 
 static bool has_copy_in(const search *s, int item, int part) {
@@ -133,7 +188,7 @@ static void make_exchange(const search *s, const exchange *e, const size_t *slot
   float signs[MOST_EXCHANGED];
   for (size_t i = 0; i < e->count; i++) {
     const bool leaves_first = b->part[slots[i]] == e->parts[0];
-    rows[i] = b->gram + slots[i] * b->stride;
+    rows[i] = b->gram + (size_t)b->place[slots[i]] * b->stride;
     signs[i] = leaves_first ? 1 : -1;
     b->part[slots[i]] = e->parts[leaves_first];
   }
@@ -147,7 +202,7 @@ static void make_exchange(const search *s, const exchange *e, const size_t *slot
     }
     for (size_t j = 0; gain != 0 && j < e->count; j += 2) {
       simd->combine_f32(b->fields + p * b->stride, rows + j, factors + j, min_size(2, e->count - j),
-                        b->count);
+                        b->places);
     }
   }
   if (!s->plan->same_strata) {
@@ -160,42 +215,65 @@ static void make_exchange(const search *s, const exchange *e, const size_t *slot
   }
 }
 
-/* Draws the item's partner, or none, from the Boltzmann distribution: see anneal.c. */
-static void redraw(search *s, size_t i) {
+static void draw_far_partners(const search *s) {
   const parts_block *const b = s->b;
-  neighbour *const near = neighbours_of(s, i);
-  const size_t partners = s->plan->neighbours + FAR_PARTNERS;
-  const size_t far = rng_below(s->stream, b->count);
-  for (size_t n = 0; n < FAR_PARTNERS; n++) {
-    const size_t j = (far + n) % b->count;
-    near[s->plan->neighbours + n] = (neighbour){(int)j, gap_between(b, i, j)};
-  }
-  const size_t p = (size_t)b->part[i];
-  const float *const own = b->fields + p * b->stride;
-  const float *const noise = b->noise + rng_below(s->stream, NOISE_STARTS);
-  float least = -s->temperature * noise[partners] - 1e-30F;
-  size_t best = i;
-  float best_noise = 0;
-  for (size_t n = 0; n < partners; n++) {
-    const size_t j = (size_t)near[n].slot;
-    const size_t q = (size_t)b->part[j];
-    const float *const other = b->fields + q * b->stride;
-    const float cost = 2 * ((other[i] - own[i]) + (own[j] - other[j])) +
-                       (float)curvature_of(&s->coupling, p, q) * near[n].gap -
-                       s->temperature * noise[n];
-    if (cost < least && q != p) {
-      const exchange swap = swap_of(b, i, j);
-      if (is_allowed(s, &swap)) {
-        least = cost;
-        best = j;
-        best_noise = noise[n];
-      }
+  for (size_t i = 0; i < b->count; i++) {
+    neighbour *const far = neighbours_of(s, i) + s->plan->neighbours;
+    for (size_t n = 0, j = rng_below(s->stream, b->count); n < s->plan->far; n++) {
+      far[n] = partner_at(b, (size_t)b->place[i], j);
+      j = j + 1 < b->count ? j + 1 : 0;
     }
   }
-  if (best != i) {
-    const exchange swap = swap_of(b, i, best);
-    make_exchange(s, &swap, (const size_t[]){i, best});
-    s->imbalance += least + s->temperature * best_noise;
+}
+
+/* An integer that sorts as the value does, with its last bits replaced by `tag`. A gain is a
+ * positive value, and only those need to sort. */
+static inline int32_t tagged_gain(float gain, size_t tag) {
+  int32_t bits = 0;
+  memcpy(&bits, &gain, sizeof bits);
+  return bits - (bits & (GAIN_TAGS - 1)) + (int32_t)tag;
+}
+
+/* Draws the item's partner, or none, from the Boltzmann distribution: see anneal.c. The rules are
+ * slow to test, so only the partner that is drawn meets them. */
+static void redraw(search *s, size_t i) {
+  const parts_block *const b = s->b;
+  const neighbour *const near = neighbours_of(s, i);
+  const size_t partners = s->plan->neighbours + s->plan->far;
+  const size_t u = (size_t)b->place[i];
+  const size_t p = (size_t)b->part[i];
+  const bool circulant = s->coupling.circulant;
+  const float *const curvatures = b->curvatures + (circulant ? s->coupling.parts - p : 0);
+  const float own_curvature = circulant ? 0 : curvatures[p];
+  const float *const own = b->fields + p * b->stride;
+  const float *const noise = b->noise + rng_below(s->stream, NOISE_STARTS);
+  const float temperature = s->temperature;
+  const float staying = temperature * noise[partners] + 1e-30F;
+  float costs[GAIN_TAGS];
+  int32_t gains[GAIN_TAGS];
+  int32_t best = 0;
+  for (size_t n = 0; n < partners; n++) {
+    const size_t v = (size_t)near[n].place;
+    const size_t q = (size_t)b->part[near[n].slot];
+    const float *const other = b->fields + q * b->stride;
+    costs[n] = 2 * ((other[u] - own[u]) + (own[v] - other[v])) +
+               (own_curvature + curvatures[q]) * near[n].gap;
+    gains[n] = tagged_gain(temperature * noise[n] - staying - costs[n], n) * (q != p);
+    best = gains[n] > best ? gains[n] : best;
+  }
+  while (best >= GAIN_TAGS) {
+    const size_t drawn = (size_t)best % GAIN_TAGS;
+    const size_t slots[] = {i, (size_t)near[drawn].slot};
+    const exchange swap = swap_of(b, i, slots[1]);
+    if (is_allowed(s, &swap)) {
+      make_exchange(s, &swap, slots);
+      s->imbalance += costs[drawn];
+      return;
+    }
+    best = gains[drawn] = 0;
+    for (size_t n = 0; n < partners; n++) {
+      best = gains[n] > best ? gains[n] : best;
+    }
   }
 }
 
@@ -251,12 +329,13 @@ static void level_parts(const search *s) {
     }
     b->weights[p] = weight;
   }
+  set_curvatures(s);
 }
 
 static double imbalance_of(const parts_block *b) {
   double sum = 0;
   for (size_t i = 0; i < b->count; i++) {
-    sum += b->fields[(size_t)b->part[i] * b->stride + i];
+    sum += b->fields[(size_t)b->part[i] * b->stride + (size_t)b->place[i]];
   }
   return sum;
 }
@@ -270,14 +349,18 @@ double anneal_parts(const runtime *rt, const parts_plan *plan, parts_block *b, a
   search s = {plan, b, a, stream, plan->coupling, 0, 0};
   s.coupling.values = memcpy(b->weights, plan->coupling.values, a->rules->parts * sizeof(double));
   const double scale = start_search(rt, &s);
+  set_curvatures(&s);
   s.imbalance = imbalance_of(b);
   const size_t warm = plan->sweeps - ceil_div(plan->sweeps, 16);
   const size_t exchanges = a->rules->grouped ? GROUP_EXCHANGES : 0;
   const double work = 3 * (double)plan->neighbours + 80 * (double)exchanges +
-                      0.05 * (double)(b->count * coupled_count(&plan->coupling));
+                      0.05 * (double)(b->places * coupled_count(&plan->coupling));
   for (size_t sweep = 0; sweep < plan->sweeps && !is_at_goal(&s); sweep++) {
     s.temperature =
         sweep < warm ? (float)(scale * temperature_at(plan->cooling, fraction(sweep, warm))) : 0;
+    if (sweep % plan->far_sweeps == 0) {
+      draw_far_partners(&s);
+    }
     for (size_t i = 0; i < b->count && !is_at_goal(&s); i++) {
       if (a->rules->assigned[b->items[i]] >= 0) {
         continue;

@@ -10,11 +10,12 @@ typedef struct {
   const parts_settings *settings;
   parts_block block;
   panel points;
-  double *mass, *mean; /* for each slot: its weight, and its kernel with the block's mean */
-  double *potentials;  /* of each slot, at the landmarks */
-  double *values;      /* scratch */
-  float *errors;       /* as `fields`, before the coupling */
-  size_t *part_first;  /* the solution: rows and weights, part by part */
+  int *place_rows;
+  float *mass, *copies, *mean; /* for each place: a weight, items, and its kernel with the mean */
+  double *potentials;          /* of each place, at the landmarks */
+  double *values;              /* scratch */
+  float *errors;               /* as `fields`, before the coupling */
+  size_t *part_first;          /* the solution: rows and weights, part by part */
   int *rows;
   double *weights;
 } workspace;
@@ -25,18 +26,22 @@ static void *create(const runtime *rt, const void *state, const subset_problem *
   const size_t items = settings->most_items;
   const size_t parts = settings->a->rules->parts;
   workspace *const w = ALLOCATE(rt, workspace, 1);
-  *w = (workspace){
-      .settings = settings,
-      .block = parts_block_create(rt, &settings->search, settings->a->rules, items, &stream),
-      .points = panel_create(rt, p->k, settings->item ? 1 : items, F64),
-      .mass = ALLOCATE(rt, double, items),
-      .mean = ALLOCATE(rt, double, items),
-      .potentials = ALLOCATE(rt, double, items * most->landmarks),
-      .values = ALLOCATE(rt, double, BLOCK_ROWS *items),
-      .errors = ZEROS(rt, float, parts *whole_tiles(items)),
-      .part_first = ALLOCATE(rt, size_t, parts + 1),
-      .rows = ALLOCATE(rt, int, most->rows),
-      .weights = ALLOCATE(rt, double, most->rows)};
+  const size_t places = settings->most_places;
+  const parts_block slots =
+      parts_block_create(rt, &settings->search, settings->a->rules, items, places, &stream);
+  *w = (workspace){.settings = settings,
+                   .block = slots,
+                   .points = panel_create(rt, p->k, settings->item ? 1 : places, F32),
+                   .place_rows = ALLOCATE(rt, int, places),
+                   .mass = ZEROS(rt, float, slots.stride),
+                   .copies = ALLOCATE(rt, float, places),
+                   .mean = ALLOCATE(rt, float, places),
+                   .potentials = ALLOCATE(rt, double, places * most->landmarks),
+                   .values = ALLOCATE(rt, double, places),
+                   .errors = ZEROS(rt, float, parts *slots.stride),
+                   .part_first = ALLOCATE(rt, size_t, parts + 1),
+                   .rows = ALLOCATE(rt, int, most->rows),
+                   .weights = ALLOCATE(rt, double, most->rows)};
   return w;
 }
 
@@ -44,30 +49,57 @@ static double row_mass(const block *b, size_t i) {
   return b->mass * b->target.weights[i];
 }
 
+static void place_rows(workspace *w, const block *b) {
+  parts_block *const slots = &w->block;
+  const int *const source = w->settings->search.source;
+  const int *const rows = b->target.rows;
+  slots->count = b->target.count;
+  slots->places = 0;
+  for (size_t i = 0; i < slots->count; i++) {
+    if (i == 0 || !source || source[rows[i]] != source[rows[i - 1]]) {
+      slots->first[slots->places] = (int)i;
+      w->place_rows[slots->places] = rows[i];
+      w->mass[slots->places++] = (float)row_mass(b, i);
+    }
+    slots->items[i] = rows[i];
+    slots->place[i] = (int)slots->places - 1;
+  }
+  slots->first[slots->places] = (int)slots->count;
+}
+
+static void weigh_tile(float *restrict out, const float *restrict values,
+                       const float *restrict mass, float factor) {
+  for (size_t j = 0; j < TILE; j++) {
+    out[j] = factor * mass[j] * values[j];
+  }
+}
+
 static void load_rows(const runtime *rt, workspace *w, const block *b) {
   parts_block *const slots = &w->block;
   const kernel *const k = b->whole->k;
-  const size_t count = slots->count = b->target.count;
   const size_t width = b->residual.count;
-  panel_fill(&w->points, k, b->target.rows, count);
-  for (size_t i = 0; i < count; i++) {
-    slots->items[i] = b->target.rows[i];
-    w->mass[i] = row_mass(b, i);
-  }
-  for (size_t from = 0; from < count; from += BLOCK_ROWS) {
-    const size_t height = min_size(BLOCK_ROWS, count - from);
-    fill_gram(rt, k, b->target.rows + from, height, &w->points, w->values);
-    for (size_t i = from; i < from + height; i++) {
-      const double *const values = w->values + (i - from) * count;
-      for (size_t j = 0; j < count; j++) {
-        slots->gram[i * slots->stride + j] = (float)(w->mass[i] * w->mass[j] * values[j]);
+  place_rows(w, b);
+  const size_t places = slots->places;
+  panel_fill(&w->points, k, w->place_rows, places);
+  for (size_t u = 0; u < places; u += BLOCK_ROWS) {
+    const int own[BLOCK_ROWS] = {(int)u, (int)u + 1, (int)u + 2, (int)u + 3};
+    const size_t height = min_size(BLOCK_ROWS, places - u);
+    for (size_t from = 0; from < places; from += SPAN) {
+      ALIGNED float values[BLOCK_ROWS * SPAN];
+      const size_t columns = kernel_block_f32(k, own, height, &w->points, from, values);
+      for (size_t i = 0; i < height; i++) {
+        for (size_t j = 0; j < columns; j += TILE) {
+          weigh_tile(slots->gram + (u + i) * slots->stride + from + j, values + i * SPAN + j,
+                     w->mass + from + j, w->mass[u + i]);
+        }
       }
     }
+    runtime_poll(rt, (double)(height * places) * kernel_work(k));
   }
   if (width > 0) {
-    fill_gram(rt, k, b->target.rows, count, &b->landmarks->rows, w->potentials);
+    fill_gram(rt, k, w->place_rows, places, &b->landmarks->rows, w->potentials);
   }
-  for (size_t i = 0; i < count * width; i++) {
+  for (size_t i = 0; i < places * width; i++) {
     w->potentials[i] *= w->mass[i / width];
   }
 }
@@ -75,7 +107,7 @@ static void load_rows(const runtime *rt, workspace *w, const block *b) {
 static void load_groups(const runtime *rt, workspace *w, const block *b) {
   parts_block *const slots = &w->block;
   const grouping groups = grouping_of(rt, b->target.rows, b->target.count, w->settings->item);
-  const size_t count = slots->count = groups.count;
+  const size_t count = slots->count = slots->places = groups.count;
   const size_t width = b->residual.count;
   memset(w->potentials, 0, count * width * sizeof(double));
   if (width > 0) {
@@ -84,41 +116,45 @@ static void load_groups(const runtime *rt, workspace *w, const block *b) {
   }
   double *const gram = ZEROS(rt, double, (count * count));
   if (b->target.count <= w->settings->exact_rows) {
-    group_sums(rt, b->whole->k, &groups, &groups, gram);
+    search_group_sums(rt, b->whole->k, &groups, gram);
   } else {
     nystrom_gram(rt, b->landmarks, w->potentials, count, gram);
   }
   for (size_t g = 0; g < count; g++) {
     slots->items[g] = w->settings->item[groups.rows[groups.first[g]]];
-    w->mass[g] = (double)(groups.first[g + 1] - groups.first[g]);
-    for (size_t h = 0; h < count; h++) {
-      slots->gram[g * slots->stride + h] = (float)gram[g * count + h];
+    slots->place[g] = slots->first[g] = (int)g;
+    w->mass[g] = (float)(groups.first[g + 1] - groups.first[g]);
+    for (size_t h = 0; h < whole_tiles(count); h++) {
+      slots->gram[g * slots->stride + h] = h < count ? (float)gram[g * count + h] : 0;
     }
   }
+  slots->first[count] = (int)count;
 }
 
 /* Centres the kernel on the block's mean, and adds a constant, which is returned. */
 static double centre_gram(workspace *w, double total) {
   parts_block *const slots = &w->block;
+  const size_t places = slots->places;
+  for (size_t u = 0; u < places; u++) {
+    w->copies[u] = (float)(slots->first[u + 1] - slots->first[u]);
+  }
   double norm = 0;
   double diagonal = 0;
-  for (size_t i = 0; i < slots->count; i++) {
-    const float *const row = slots->gram + i * slots->stride;
+  for (size_t u = 0; u < places; u++) {
+    const float *const row = slots->gram + u * slots->stride;
     double sum = 0;
-    for (size_t j = 0; j < slots->count; j++) {
-      sum += row[j];
+    for (size_t from = 0; from < places; from += SPAN) {
+      sum += simd->dot_f32(row + from, w->copies + from, min_size(SPAN, places - from));
     }
-    w->mean[i] = sum / total;
-    norm += w->mean[i] / total;
-    diagonal += row[i] / w->mass[i] / total;
+    w->mean[u] = (float)(sum / total);
+    norm += w->copies[u] * sum / total / total;
+    diagonal += w->mass[u] > 0 ? w->copies[u] * row[u] / w->mass[u] / total : 0;
   }
   const double constant = w->settings->mass_cost * (diagonal - norm);
-  for (size_t i = 0; i < slots->count; i++) {
-    float *const row = slots->gram + i * slots->stride;
-    const double shift = w->mass[i] * (norm + constant) - w->mean[i];
-    for (size_t j = 0; j < slots->count; j++) {
-      row[j] = (float)(row[j] + shift * w->mass[j] - w->mass[i] * w->mean[j]);
-    }
+  const float *const terms[] = {w->mass, w->mean};
+  for (size_t u = 0; u < places; u++) {
+    const float factors[] = {(float)(w->mass[u] * (norm + constant) - w->mean[u]), -w->mass[u]};
+    simd->combine_f32(slots->gram + u * slots->stride, terms, factors, 2, places);
   }
   return constant;
 }
@@ -134,27 +170,28 @@ static void set_fields(const runtime *rt, workspace *w, const block *b, const as
   const size_t width = b->residual.count;
   for (size_t p = 0; p < c->parts; p++) {
     double mean = 0;
-    for (size_t i = 0; i < slots->count; i++) {
-      w->values[i] = simd->dot(w->potentials + i * width, b->residual.weights + p * width, width);
-      mean += w->values[i] / b->mass;
+    for (size_t u = 0; u < slots->places; u++) {
+      const double *const potential = w->potentials + u * width;
+      w->values[u] = width > 0 ? simd->dot(potential, b->residual.weights + p * width, width) : 0;
+      mean += w->copies[u] * w->values[u];
     }
-    const double shift = constant * (b->surplus[p] - a->rules->share[p] * b->mass) - mean;
-    for (size_t i = 0; i < slots->count; i++) {
-      w->errors[p * slots->stride + i] = (float)(w->values[i] + shift * w->mass[i]);
+    const double shift = constant * (b->surplus[p] - a->rules->share[p] * b->mass) - mean / b->mass;
+    for (size_t u = 0; u < slots->places; u++) {
+      w->errors[p * slots->stride + u] = (float)(w->values[u] + shift * w->mass[u]);
     }
   }
   for (size_t i = 0; i < slots->count; i++) {
     add_floats(w->errors + (size_t)a->part[slots->items[i]] * slots->stride, 1,
-               slots->gram + i * slots->stride, slots->count);
+               slots->gram + (size_t)slots->place[i] * slots->stride, slots->places);
   }
   memset(slots->fields, 0, c->parts * slots->stride * sizeof(float));
   for (size_t p = 0; p < c->parts; p++) {
     const size_t end = c->circulant ? c->parts : p + 1;
     for (size_t q = c->circulant ? 0 : p; q < end; q++) {
       add_floats(slots->fields + p * slots->stride, (float)coupling_of(c, p, q),
-                 w->errors + q * slots->stride, slots->count);
+                 w->errors + q * slots->stride, slots->places);
     }
-    runtime_poll(rt, 0.2 * (double)(coupled_count(c) * slots->count));
+    runtime_poll(rt, 0.2 * (double)(coupled_count(c) * slots->places));
   }
 }
 

@@ -122,6 +122,7 @@ static void run_stage(const runtime *rt, workspace *w, const stage_plan *stage, 
   subset *const s = &w->current;
   annealing anneal = {
       .passes = stage->passes, .noise = w->noise, .lists = w->lists, .stream = stream};
+  anneal.limits = w->plan->limits ? &w->limits : NULL;
   sweep_plan sweep = {stage->batch, stage->shortlist, stage->coverage, anneal_working_set, &anneal};
   if (stage->path) {
     w->path.n = w->problem.n;

@@ -22,6 +22,18 @@ test_that("rows are drawn as often as their probabilities say, which subsets are
   expect_gt(worst(function() mmd_quantize(x, 5, effort = 0), 5 / 23), 6)
 })
 
+test_that("the samples to draw from hold each row as often as it is due, and none twice", {
+  set.seed(1)
+  for (rows in c(40, 900, 6000)) {
+    input <- read_input(random_rows(rows), list(kernel = kernel_energy(), scale = TRUE))
+    inclusion <- rows / 4 * proportions(runif(rows, 1, 5))
+    samples <- build_samples(new_comparison(input)$bound, inclusion, NULL, 0.2)
+    expect_equal(nrow(samples), rows / 4)
+    expect_lt(max(abs(tabulate(samples, rows) - ncol(samples) * inclusion)), 1)
+    expect_true(all(apply(samples, 2L, anyDuplicated) == 0L))
+  }
+})
+
 test_that("a sample has n distinct rows, and each stratum its share", {
   for (seed in 1:25) {
     set.seed(seed)

@@ -203,3 +203,46 @@ test_that("an impossible limit names the strata only if they are part of the cau
   expect_no_match(refusal(5), "`strata`", fixed = TRUE)
   expect_match(refusal(15), "`strata`", fixed = TRUE)
 })
+# The rows under one limit, and the work of each round that met it.
+with_rounds <- function(x, n, limit, ...) {
+  work <- numeric()
+  note <- function(pool) work <<- c(work, pool$work)
+  namespace <- environment(search_pool)
+  suppressMessages(trace("search_pool", bquote(.(note)(pool)), where = namespace, print = FALSE))
+  on.exit(suppressMessages(untrace("search_pool", where = namespace)))
+  list(q = attempt(list(x = x, n = n, limits = limit, effort = 0), ...), work = work)
+}
+
+test_that("limits that leave room take a few light rounds, however hard they pull", {
+  for (seed in 1:3) {
+    set.seed(seed)
+    x <- random_rows(3000)
+    for (cost in list(runif(3000), exp(x[, 1]), 3 - x[, 2])) {
+      budget <- 0.7 * 750 * mean(cost)
+      found <- with_rounds(x, 750, mmd_limit(cost, max = budget), kernel = kernel_gaussian())
+      expect_lte(sum(cost[found$q$indices]), budget)
+      expect_lt(sum(found$work), tuning$limits$pool["work", 2])
+    }
+  }
+})
+
+test_that("caps on hundreds or thousands of sites are met without a hard round", {
+  set.seed(1)
+  for (n in c(750, 5000)) {
+    x <- exp(random_rows(4 * n))
+    site <- factor(sample(0.7 * n, 4 * n, TRUE))
+    found <- with_rounds(x, n, mmd_limit(site, max = 2))
+    expect_subset(found$q$indices, n, 4 * n)
+    expect_lte(max(table(site[found$q$indices])), 2)
+    expect_lt(max(found$work), tuning$limits$pool["work", 2])
+    expect_lt(length(found$work), 20)
+    expect_gt(found$q$equivalent_n, 5 * n)
+  }
+})
+
+test_that("a limit that no round can meet gets only a few hard ones", {
+  set.seed(1)
+  found <- with_rounds(rnorm(120), 20, mmd_limit(2 * sample(20, 120, TRUE), 401, 401))
+  expect_null(found$q)
+  expect_true(sum(found$work > tuning$limits$pool["work", 2]) %in% 1:4)
+})
