@@ -107,6 +107,19 @@ timed <- function(code) {
   list(value = value, seconds = as.double(Sys.time() - started, units = "secs"))
 }
 
+# The values of `count` calls, and their median seconds. A first call, which may compile, is apart.
+repeated <- function(count, call) {
+  call()
+  runs <- lapply(seq_len(count), function(seed) {
+    set.seed(seed)
+    started <- Sys.time()
+    list(value = call(), seconds = as.double(Sys.time() - started, units = "secs"))
+  })
+  list(
+    values = lapply(runs, `[[`, "value"), seconds = stats::median(vapply(runs, `[[`, 0, "seconds"))
+  )
+}
+
 # R's own count of the most memory in use, which includes the C code's and uncollected garbage.
 added_megabytes <- function(code) {
   before <- sum(gc(reset = TRUE)[, 2])

@@ -8,30 +8,39 @@ report <- function(name, table) {
   if (length(wanted) == 0L) save_table(table, name) else if (grepl(wanted, name)) print(table)
 }
 
-pick <- function(...) timed(suppressMessages(mmd_quantize(..., scale = FALSE))$indices)
+# The mean E and the median seconds of several calls: more of them on a small table.
+picks <- function(energy, x, ...) {
+  pick <- function() suppressMessages(mmd_quantize(x, ..., scale = FALSE))$indices
+  runs <- repeated(if (nrow(x) < 5000) 15 else 3, pick)
+  c(E = mean(vapply(runs$values, energy, 0)), seconds = runs$seconds)
+}
 
-# The target is 50,000 shifted rows, or all rows where only those of one half are eligible.
-uncovered <- function(case, columns, n) {
-  x <- normal_table(1e5, columns)
+# The target is half as many shifted rows, or all rows where only those of one half are eligible.
+uncovered <- function(rows, case, columns, n) {
+  x <- normal_table(rows, columns)
   half <- case == "half ineligible"
-  target <- if (half) x else normal_table(5e4, columns, seed = 5)
+  target <- if (half) x else normal_table(rows / 2, columns, seed = 5)
   target[, 1] <- target[, 1] + switch(case, "shift of 0.5" = 0.5, "shift of 2" = 2, 0)
   rule <- if (half) list(eligible = x[, 1] > 0) else list(target = target)
   energy <- energy_to(x, target)
-  set.seed(1)
-  plain <- pick(if (half) x else rbind(x, target), n)
-  own <- do.call(pick, c(list(x, n), rule))
-  greedy <- energy(do.call(pick, c(list(x, n, method = "greedy"), rule))$value)
+  plain <- picks(length, if (half) x else rbind(x, target), n)
+  own <- do.call(picks, c(list(energy, x, n), rule))
+  rule <- c(rule, method = "greedy", scale = FALSE)
+  greedy <- suppressMessages(do.call(mmd_quantize, c(list(x, n), rule)))
   c(
-    E = energy(own$value), over_greedy = energy(own$value) / greedy, seconds = own$seconds,
-    over_plain_seconds = own$seconds / plain$seconds
+    own, over_greedy = own[["E"]] / energy(greedy$indices),
+    over_plain_seconds = own[["seconds"]] / plain[["seconds"]]
   )
 }
 
-report("targets", for_each_case(expand.grid(
-  n = c(200, 1000), columns = c(2, 10), case = c("shift of 0.5", "shift of 2", "half ineligible"),
-  stringsAsFactors = FALSE
-)[3:1], uncovered))
+target_cases <- merge(
+  data.frame(rows = c(1000, 1e5, 1e5), n = c(100, 200, 1000)),
+  expand.grid(
+    columns = c(2, 10), case = c("shift of 0.5", "shift of 2", "half ineligible"),
+    stringsAsFactors = FALSE
+  )
+)
+report("targets", for_each_case(target_cases[order(target_cases$rows), ], uncovered))
 
 limited <- function(case, n, limit) {
   x <- case_table(case)
@@ -47,12 +56,8 @@ limited <- function(case, n, limit) {
     })
   }
   energy <- energy_against(x)
-  found <- median_of_seeds(function() {
-    free <- pick(x, n)
-    own <- pick(x, n, limits = limits)
-    c(energy(own$value) / energy(free$value), own$seconds / free$seconds)
-  })
-  c(over_free_E = found[1], over_free_seconds = found[2])
+  found <- picks(energy, x, n, limits = limits) / picks(energy, x, n)
+  c(over_free_E = found[["E"]], over_free_seconds = found[["seconds"]])
 }
 
 report("limits", for_each_case(

@@ -10,6 +10,7 @@ part_table <- function(case) {
       set.seed(1)
       scale(case_table("satellite")[sample(6435, 1000), ])
     },
+    "gauss10, 1,000" = normal_table(1000, 10),
     case_table(case)
   )
 }
@@ -48,24 +49,27 @@ if (wanted("large")) {
 }
 
 # With unequal probabilities, E is that of the rows weighted by their inverses.
-sample_cases <- data.frame(
-  case = c("quakes", "quakes", "boston", "mix2", "gauss10"), n = c(50, 200, 70, 100, 100),
-  unequal = rep(c(FALSE, TRUE), each = 5)
-)
+sample_cases <- expand.grid(
+  n = c(20, 70, 200), unequal = c(FALSE, TRUE), case = c("mix2", "quakes", "gauss10, 1,000"),
+  stringsAsFactors = FALSE
+)[3:1]
 if (wanted("samples")) {
   save_table(for_each_case(sample_cases, function(case, n, unequal) {
     x <- part_table(case)
     size <- if (unequal) 1 + 4 * rank(x[, 1]) / nrow(x) else rep(1, nrow(x))
     prob <- sampling::inclusionprobabilities(size, n)
-    energy <- function(rows) mmd(x[rows, ], x, weights = 1 / prob[rows])^2
-    mean_of <- function(count, draw) {
-      set.seed(1)
-      run <- timed(replicate(count, draw(), simplify = FALSE))
-      c(E = mean(vapply(run$value, energy, 0)), seconds = run$seconds / count)
+    distances <- as.matrix(stats::dist(x))
+    to_all <- colMeans(distances)
+    energy <- function(rows) {
+      weights <- proportions(1 / prob[rows])
+      sum(weights * (2 * to_all[rows] - distances[rows, rows] %*% weights)) - mean(to_all)
     }
-    c(
-      own = mean_of(5, function() mmd_sample(x, n, prob = size)$indices),
-      lcube = mean_of(20, function() BalancedSampling::lcube(prob, x, cbind(prob, x)))
-    )
+    mean_of <- function(count, draw) {
+      runs <- repeated(count, draw)
+      c(E = mean(vapply(runs$values, energy, 0)), seconds = runs$seconds)
+    }
+    own <- mean_of(20, function() mmd_sample(x, n, prob = size)$indices)
+    lcube <- mean_of(50, function() BalancedSampling::lcube(prob, x, cbind(prob, x)))
+    c(own = own, lcube = lcube, ratio = own / lcube)
   }), "samples")
 }

@@ -1,5 +1,10 @@
-# Splits and folds beside twinning and rsample, the cost of constraints, and the tolerance.
+# Splits and folds beside twinning and rsample, the cost of constraints, groups beside the last
+# release, and the tolerance.
+#   Rscript splits.R [TABLE...]
+# The tables are splits, folds, constraints, groups and tolerance. The default is all.
 source("common.R")
+wanted <- function(names) length(commandArgs(TRUE)) == 0L || any(names %in% commandArgs(TRUE))
+report <- function(table, name) if (wanted(name)) save_table(table, name)
 
 tables <- list(
   satellite = get(utils::data("Satellite", package = "mlbench")),
@@ -10,7 +15,7 @@ tables <- list(
 outcomes <- c(satellite = "classes", diamonds = "price", flchain = "death")
 
 # twinning codes factors by Helmert contrasts, so E is also given in the distances that it sees.
-energies <- lapply(tables, function(data) {
+energies <- lapply(tables[wanted(c("splits", "folds"))], function(data) {
   coded <- if (anyNA(data)) function(rows) NA else energy_against(twinning:::data_format(data))
   list(E = energy_against(data), E_helmert = coded)
 })
@@ -31,7 +36,7 @@ compare <- function(case, methods) {
 compare_all <- function(methods) do.call(rbind, lapply(names(tables), compare, methods))
 
 test_set <- function(split) list(rsample::complement(split))
-save_table(compare_all(list(
+report(compare_all(list(
   "mmd_split, margins" = function(data, outcome) test_set(mmd_split(data, 0.8)),
   "mmd_split, joint" = function(data, outcome) test_set(mmd_split(data, 0.8, match = "joint")),
   twinning = function(data, outcome) list(twinning::twin(data, 5)),
@@ -44,7 +49,7 @@ test_sets <- function(folds) lapply(folds$splits, rsample::complement)
 multiplet <- function(strategy) {
   function(data, outcome) split(seq_len(nrow(data)), twinning::multiplet(data, 10, strategy))
 }
-save_table(compare_all(list(
+report(compare_all(list(
   "mmd_vfold, margins" = function(data, outcome) test_sets(mmd_vfold(data, 10)),
   "mmd_vfold, joint" = function(data, outcome) test_sets(mmd_vfold(data, 10, match = "joint")),
   "twinning, strategy 1" = multiplet(1), "twinning, strategy 3" = multiplet(3),
@@ -70,8 +75,14 @@ rule_sets <- function(x, n) {
   )
 }
 
+rule_cases <- data.frame(
+  case = c("quakes", "satellite", "letter", "diamonds", "gauss10, large"),
+  n = c(100, 1287, 200, 539, 20000)
+)
+rule_table <- function(case) if (grepl("large", case)) normal_table(2e5, 10) else case_table(case)
+
 constraint_cost <- function(case, n) {
-  x <- if (case == "gauss10, large") normal_table(2e5, 10) else case_table(case)
+  x <- rule_table(case)
   sets <- rule_sets(x, n)
   table <- for_each_case(data.frame(rules = names(sets)), function(rules) {
     median_of_seeds(function() {
@@ -81,10 +92,20 @@ constraint_cost <- function(case, n) {
   })
   cbind(case, n, table, time_ratio = table$seconds / table$seconds[1])
 }
-save_table(do.call(rbind, Map(
-  constraint_cost, c("quakes", "satellite", "letter", "diamonds", "gauss10, large"),
-  c(100, 1287, 200, 539, 20000)
-)), "constraints")
+report(do.call(rbind, Map(constraint_cost, rule_cases$case, rule_cases$n)), "constraints")
+
+pick_groups <- function(x, n, groups) {
+  runs <- repeated(if (nrow(x) < 5000) 25 else 5, function() {
+    suppressMessages(mmd_quantize(x, n, groups = groups))$mmd^2
+  })
+  c(E = mean(unlist(runs$values)), seconds = runs$seconds)
+}
+report(for_each_case(rule_cases, function(case, n) {
+  x <- rule_table(case)
+  groups <- rule_sets(x, n)$groups
+  own <- in_process(pick_groups, x, n, groups)
+  c(own, over_release = own / in_release(pick_groups, x, n, groups))
+}), "groups")
 
 # `fewest` is the least n whose default run meets the tolerance. Every n from 85% of the search's
 # answer is tried, and the scan goes on downwards for as long as its lowest n meets it.
@@ -96,7 +117,7 @@ fewest_rows <- function(x, tolerance, found) {
   n
 }
 
-save_table(for_each_case(
+report(for_each_case(
   data.frame(
     case = c("mix2", "mix2", "quakes", "quakes", "gauss10", "satellite"),
     tolerance = c(0.1, 0.03, 0.2, 0.05, 0.15, 0.1)
