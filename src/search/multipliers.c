@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define FIRST_STEP 0.1
-#define MOST_GROWTH 2.5
+#define MOST_GROWTH 8
 
 /* Steering. A higher gain makes the totals swing, and each swing costs MMD. */
 #define LEAST_GAIN 0.5
