@@ -57,7 +57,7 @@ if (wanted("samples")) {
   save_table(for_each_case(sample_cases, function(case, n, unequal) {
     x <- part_table(case)
     size <- if (unequal) 1 + 4 * rank(x[, 1]) / nrow(x) else rep(1, nrow(x))
-    prob <- sampling::inclusionprobabilities(size, n)
+    prob <- n * proportions(size)
     distances <- as.matrix(stats::dist(x))
     to_all <- colMeans(distances)
     energy <- function(rows) {

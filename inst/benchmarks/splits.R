@@ -102,7 +102,7 @@ pick_groups <- function(x, n, groups) {
 }
 report(for_each_case(rule_cases, function(case, n) {
   x <- rule_table(case)
-  groups <- rule_sets(x, n)$groups
+  groups <- rule_sets(x, n)$all$groups
   own <- in_process(pick_groups, x, n, groups)
   c(own, over_release = own / in_release(pick_groups, x, n, groups))
 }), "groups")
