@@ -46,7 +46,7 @@ plan_coverage <- function(plan, problem, costs) {
     plan$sample <- clamp(target_rows, kept / 4, kept)
     plan[c("block", "landmarks", "chains")] <- list(kept, sizes$landmarks, 1)
     plan$limit <- bound$rows
-  } else if (!is.null(weights) && sum(weights[stratum > 0L]) == 0) {
+  } else if (is.null(share) && !is.null(weights) && sum(weights[stratum > 0L]) == 0) {
     # Half as many rows of another target cost what the candidates' own embedding would.
     plan$sample <- plan$sample / 2
   }

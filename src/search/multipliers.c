@@ -9,7 +9,7 @@
 /* Steering. A higher gain makes the totals swing, and each swing costs MMD. */
 #define LEAST_GAIN 0.5
 #define MOST_GAIN 2
-#define LEAST_TEMPERATURE 0.01
+#define LEAST_TEMPERATURE 0.01 /* in units of the spacing */
 enum { STEER_EVERY = 2 };
 
 multipliers multipliers_create(const runtime *rt, const multiplier_plan *plan) {
