@@ -169,9 +169,12 @@ double multipliers_update(multipliers *p, subset *s, double spacing) {
   double largest = 0;
   for (size_t b = 0; b < count; b++) {
     const double off = distance_from_bound(p, b, p->totals[b], p->multiplier[b]);
-    largest = fmax(largest, fabs(off));
+    /* No later stage takes up slack, which costs its multiplier for each unit. */
+    const bool slack = off * p->multiplier[b] < 0 && p->plan->slack.low[b] < p->plan->slack.high[b];
+    const double miss = fabs(off) * (1 + (slack ? fmin(fabs(p->multiplier[b]) / spacing, 4) : 0));
+    largest = fmax(largest, miss);
     double step = p->responses[b] > 0 ? p->shifts[b] / p->responses[b] : 0;
-    if (fabs(off) > 0.5 + 0.2 * sqrt(size)) {
+    if (fabs(off) > 0.5 && miss > 0.5 + 0.2 * sqrt(size)) {
       const double slope = p->responses[b] > 0 ? p->responses[b] : size / spacing;
       const double first = fmax(FIRST_STEP * fabs(off) / slope, step * copysign(1, off));
       step = p->step[b] = copysign(fmin(step_length(p, b, off, first), 1e7 * spacing), off);
