@@ -77,7 +77,7 @@ tuning <- list(
     pool = rbind(
       members = c(50, 150), others = c(200, 600), screened = c(2000, 8000), work = c(1e5, 2e6)
     ),
-    small_excess = 12, most_broken = 600, for_each_broken = c(3, 12),
+    small_excess = 24, most_broken = 600, for_each_broken = c(3, 12),
     # What a swap may cost, and then factors on the work, as more rounds gain nothing: E against
     # time. Among `few` items any swap may be needed.
     prices = c(2, 8, 32, 256), hard_work = c(16, 64), most_hard_rounds = 4, few = 100,

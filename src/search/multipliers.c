@@ -3,8 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#define FIRST_STEP 0.1
-#define MOST_GROWTH 8
+#define FIRST_STEP 0.06
+/* Of a step, far from a bound, and as near to it as chance would bring a total. */
+#define FAR_GROWTH 8
+#define NEAR_GROWTH 2
 
 /* Steering. A higher gain makes the totals swing, and each swing costs MMD. */
 #define LEAST_GAIN 0.5
@@ -157,10 +159,11 @@ static double step_length(const multipliers *p, size_t b, double off, double fir
   if (p->step[b] == 0) {
     return first;
   }
+  const double growth = off * off > (double)p->size ? FAR_GROWTH : NEAR_GROWTH;
   const double gained = (p->last_off[b] - off) * copysign(1, p->step[b]);
   return fabs(p->step[b]) * fabs(off) /
          fmax(gained,
-              fabs(p->last_off[b]) / MOST_GROWTH + fmax(0, fabs(off) - fabs(p->last_off[b])));
+              fabs(p->last_off[b]) / growth + fmax(0, fabs(off) - fabs(p->last_off[b])));
 }
 
 double multipliers_update(multipliers *p, subset *s, double spacing) {
