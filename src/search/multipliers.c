@@ -162,8 +162,7 @@ static double step_length(const multipliers *p, size_t b, double off, double fir
   const double growth = off * off > (double)p->size ? FAR_GROWTH : NEAR_GROWTH;
   const double gained = (p->last_off[b] - off) * copysign(1, p->step[b]);
   return fabs(p->step[b]) * fabs(off) /
-         fmax(gained,
-              fabs(p->last_off[b]) / growth + fmax(0, fabs(off) - fabs(p->last_off[b])));
+         fmax(gained, fabs(p->last_off[b]) / growth + fmax(0, fabs(off) - fabs(p->last_off[b])));
 }
 
 double multipliers_update(multipliers *p, subset *s, double spacing) {
@@ -172,9 +171,10 @@ double multipliers_update(multipliers *p, subset *s, double spacing) {
   double largest = 0;
   for (size_t b = 0; b < count; b++) {
     const double off = distance_from_bound(p, b, p->totals[b], p->multiplier[b]);
-    /* No later stage takes up slack, which costs its multiplier for each unit. */
+    /* A dear bound is dear to miss: the last stage cannot move many rows to meet it, and takes up
+     * no slack at all. */
     const bool slack = off * p->multiplier[b] < 0 && p->plan->slack.low[b] < p->plan->slack.high[b];
-    const double miss = fabs(off) * (1 + (slack ? fmin(fabs(p->multiplier[b]) / spacing, 4) : 0));
+    const double miss = fabs(off) * (1 + fmin(fabs(p->multiplier[b]) / spacing, slack ? 4 : 2));
     largest = fmax(largest, miss);
     double step = p->responses[b] > 0 ? p->shifts[b] / p->responses[b] : 0;
     if (fabs(off) > 0.5 && miss > 0.5 + 0.2 * sqrt(size)) {

@@ -46,7 +46,7 @@ void multipliers_leave(multipliers *p, const working_set *w);
 
 /* After a sweep, moves the multipliers, from first steps in proportion to `spacing`, and with them
  * the costs. Returns the largest distance of a total from where its multiplier should hold it,
- * where dear slack counts several times. */
+ * where a dear bound's counts several times. */
 double multipliers_update(multipliers *p, subset *s, double spacing);
 
 #endif
