@@ -33,10 +33,10 @@ uncovered_columns <- function(comparison, eligible, masses, due, forced) {
   if (any(named)) {
     absent <- quoted(unlist(lapply(beyond[named], names), use.names = FALSE))
     inform(c(
-      "The candidates cannot cover the target in column{?s} {.var {names(wanted)[named]}}.",
+      "The candidates cannot cover the target in column{?s} {.var {columns}}.",
       x = if (length(absent) > 0L) "None has the level{?s} {.val {absent}}.",
       i = "{.fn mmd_balance} shows the gaps. Add rows there, or narrow the target."
-    ))
+    ), list2env(list(columns = names(wanted)[named], absent = absent), parent = baseenv()))
     names(wanted)[named]
   }
 }

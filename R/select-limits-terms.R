@@ -8,7 +8,10 @@ term_totals <- function(term, rows, share = 1) {
   if (count == 1L) {
     return(sum(values))
   }
-  as.vector(rowsum(c(values, numeric(count)), c(term$code[rows], seq_len(count))))
+  if (all(values == 1)) {
+    return(as.double(tabulate(term$code[rows], count)))
+  }
+  as.vector(rowsum(c(numeric(count), values), c(seq_len(count), term$code[rows]), reorder = FALSE))
 }
 
 # Signed distances of the totals from their bounds, where those are more than rounding.

@@ -67,7 +67,7 @@ void anneal_working_set(const runtime *rt, working_set *w, void *context) {
   for (size_t slot = 0; slot < w->part.points.count; slot++) {
     plan->lists[slot].expires = 0;
   }
-  multipliers_enter(plan->limits, w);
+  multipliers_enter(plan->limits, w, plan->passes);
   const size_t warm = plan->cooling.hot > 0 ? plan->passes : 0;
   for (size_t pass = 0, idle = 0; pass < warm && idle < FROZEN_DRAWS; pass++) {
     const double temperature = w->spacing * temperature_at(plan->cooling, fraction(pass + 1, warm));

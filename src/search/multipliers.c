@@ -12,7 +12,7 @@
 #define LEAST_GAIN 0.5
 #define MOST_GAIN 2
 #define LEAST_TEMPERATURE 0.01 /* in units of the spacing */
-enum { STEER_EVERY = 2 };
+enum { MOST_STEERS = 12, LEAST_INTERVAL = 2 };
 
 multipliers multipliers_create(const runtime *rt, const multiplier_plan *plan) {
   const size_t count = plan->slack.count;
@@ -71,11 +71,12 @@ static double allowed_step(const multipliers *p, size_t b, double multiplier, do
   return multiplier * (multiplier + step) < 0 && a->low[b] < a->high[b] ? -multiplier : step;
 }
 
-void multipliers_enter(multipliers *p, const working_set *w) {
+void multipliers_enter(multipliers *p, const working_set *w, size_t passes) {
   if (!p) {
     return;
   }
   p->passes = 0;
+  p->interval = max_size(LEAST_INTERVAL, passes / MOST_STEERS);
   const limit_set *const a = &p->plan->slack;
   const subset *const s = &w->part;
   size_t met = 0;
@@ -112,7 +113,7 @@ void multipliers_enter(multipliers *p, const working_set *w) {
 /* Under the Boltzmann law a total falls with its multiplier at the rate variance / temperature, if
  * nothing else holds it. So that is a Newton step, whose gain grows while it falls short. */
 bool multipliers_steer(multipliers *p, working_set *w, double temperature) {
-  if (!p || (p->passes++ % STEER_EVERY > 0 && temperature > 0)) {
+  if (!p || (p->passes++ % p->interval > 0 && temperature > 0)) {
     return false;
   }
   const double scale = fmax(temperature, LEAST_TEMPERATURE * w->spacing);

@@ -31,7 +31,7 @@ typedef struct {
   double *responses, *shifts;
   steering *local;
   size_t *steered, steered_count; /* the bounds whose totals the working set can alter */
-  size_t passes;                  /* over the working set */
+  size_t passes, interval;        /* over the working set: so far, and from one shift to the next */
   size_t size, unvisited;         /* members: all, and those that this sweep has yet to visit */
 } multipliers;
 
@@ -40,7 +40,7 @@ void multipliers_start(multipliers *p, const subset *s);
 
 /* These three go before the passes over a working set, between them and after them. They do
  * nothing if `p` is NULL. The second returns whether it changed the costs. */
-void multipliers_enter(multipliers *p, const working_set *w);
+void multipliers_enter(multipliers *p, const working_set *w, size_t passes);
 bool multipliers_steer(multipliers *p, working_set *w, double temperature);
 void multipliers_leave(multipliers *p, const working_set *w);
 
