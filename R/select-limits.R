@@ -132,10 +132,10 @@ plan_pool <- function(excess, stalls, few, effort) {
     return(NULL)
   }
   small <- all(!few, stalls < 2, sum(abs(excess)) <= set$small_excess)
-  pool <- as.list(set$pool[, 2 - small])
   # Bounds such as caps on sites take a swap each. If very many are broken, the pool is cut into
   # blocks, which see the other members only through landmarks.
   broken <- sum(excess != 0)
+  pool <- as.list(set$pool[, 2 - small + (broken > set$pool["members", 2] / 2)])
   if (broken > set$most_broken) {
     pool[c("members", "others", "screened")] <- as.list(broken * set$for_each_broken[c(1, 2, 2)])
   }

@@ -73,14 +73,16 @@ tuning <- list(
     exchange = c(sweeps = 7, shortlist = 8, passes = 16, near = 0.25),
     # A pool of `members` and `others`, the nearest of those `screened`, then meets the bounds
     # exactly. A larger one finds cheaper swaps, in quadratic time. The first is for a
-    # `small_excess`. Past `most_broken` bounds, a pool has so many of both `for_each_broken`.
+    # `small_excess`, and the last for more broken bounds than the second can mend. Past
+    # `most_broken`, a pool has so many of both `for_each_broken`.
     pool = rbind(
-      members = c(50, 150), others = c(200, 600), screened = c(2000, 8000), work = c(1e5, 2e6)
+      members = c(50, 150, 280), others = c(200, 600, 470), screened = c(2000, 8000, 1600),
+      work = c(1e5, 2e6, 2e6)
     ),
-    small_excess = 24, most_broken = 600, for_each_broken = c(3, 12),
+    small_excess = 24, most_broken = 1000, for_each_broken = c(3, 12),
     # What a swap may cost, and then factors on the work, as more rounds gain nothing: E against
     # time. Among `few` items any swap may be needed.
-    prices = c(2, 8, 32, 256), hard_work = c(16, 64), most_hard_rounds = 4, few = 100,
+    prices = c(2, 8, 128, Inf), hard_work = c(16, 64), most_hard_rounds = 4, few = 100,
     stiffness = 0.02, hot = 0.03, cold = 0.005
   ),
   # The work of redrawing one member, besides that for each candidate (subsets.R).
