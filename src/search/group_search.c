@@ -1,5 +1,7 @@
 #include "search/group_search.h"
 
+#include "base/sort.h"
+
 #include <string.h>
 
 enum {
@@ -375,18 +377,25 @@ static successor cheapest_relief(walk *w, size_t out, const double *pressure) {
   return best;
 }
 
-/* The most that an exchange would gain for each unit by which it broke the bounds further. */
-static double present_price(const walk *w, const double *pressure) {
-  double price = 0;
-  for (size_t out = 0; out < w->p->count; out++) {
-    for (size_t in = 0; w->taken[out] && in < w->p->count; in++) {
+/* The most that a member's exchange would gain for each unit by which it broke the bounds further:
+ * the median over members, since a few may gain for other reasons. */
+static double present_price(const runtime *rt, const walk *w, const double *pressure) {
+  const size_t count = w->p->count;
+  keyed *const prices = ALLOCATE(rt, keyed, 2 * count);
+  size_t members = 0;
+  for (size_t out = 0; out < count; out++) {
+    double price = -1;
+    for (size_t in = 0; w->taken[out] && in < count; in++) {
       const double further = pressure[in] - pressure[out];
-      if (further >= 0.5 && !w->taken[in] && -change(w, out, in) > price * further) {
-        price = -change(w, out, in) / further;
+      if (further >= 0.5 && !w->taken[in]) {
+        price = fmax(price, fmax(-change(w, out, in) / further, 0));
       }
     }
+    prices[members] = (keyed){price, out};
+    members += price >= 0;
   }
-  return price;
+  sort_decreasing(prices, members, prices + count);
+  return members > 0 ? prices[members / 2].key : 0;
 }
 
 /* Makes exchanges that bring relief, the cheap ones first: each sweep pays up to a price, which at
@@ -396,7 +405,7 @@ static double force_bounds(const runtime *rt, walk *w, double first_price, doubl
   const size_t count = w->p->count;
   double *const pressure = ALLOCATE(rt, double, count);
   set_pressures(w, pressure);
-  const double most = most_price + 2 * present_price(w, pressure);
+  const double most = most_price + 2 * present_price(rt, w, pressure);
   double price = 0;
   double next = first_price;
   for (size_t sweep = 0; sweep < FORCING_SWEEPS && w->excess > 0 && price < most && isfinite(next);

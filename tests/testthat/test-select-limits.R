@@ -228,15 +228,15 @@ test_that("limits that leave room take a few light rounds, however hard they pul
 
 test_that("caps on hundreds or thousands of sites are met without a hard round", {
   set.seed(1)
-  for (n in c(750, 5000)) {
+  for (n in c(750, 7000)) {
     x <- exp(random_rows(4 * n))
     site <- factor(sample(0.7 * n, 4 * n, TRUE))
     found <- with_rounds(x, n, mmd_limit(site, max = 2))
     expect_subset(found$q$indices, n, 4 * n)
     expect_lte(max(table(site[found$q$indices])), 2)
     expect_lt(max(found$work), tuning$limits$pool["work", 2])
-    expect_lt(length(found$work), 20)
-    expect_gt(found$q$equivalent_n, 5 * n)
+    expect_lt(length(found$work), 40)
+    expect_gt(found$q$equivalent_n, 8 * n)
   }
 })
 
