@@ -173,7 +173,7 @@ tuning <- list(
     copy_cost = 0.01, least_share = 0.04, most_cost = 0.06, block_cost = 0.06,
     # Sweeps for each row, or for `least_rows`, and their temperatures, between these numbers of
     # dimensions. In few, E soon stops falling. A smooth kernel gets the search of a partition.
-    dims = c(2, 10), sweeps = c(34, 500), least_rows = 1000, hot = c(0.2, 0.15),
+    dims = c(2, 10), sweeps = c(26, 500), least_rows = 1000, hot = c(0.2, 0.15),
     cold = c(0.04, 0.015),
     # A factor on the sweeps under strata, whose swaps reach further and settle more slowly.
     stratified = 5,
