@@ -49,7 +49,7 @@ tuning <- list(
   anneal = rbind(
     # A full working set. Larger ones allow more exchanges, and smaller ones more sweeps. The
     # shortlist is at most half of the candidates for each pick.
-    batch = c(72, 128, 32), shortlist = c(20, 16, 9), passes = c(40, 90, 70),
+    batch = c(72, 128, 32), shortlist = c(20, 16, 9), passes = c(40, 90, 60),
     # The first and last temperatures, in units of the spacing. Hotter explores more, and needs more
     # sweeps to settle.
     hot = c(0.06, 0.048, 0.15), cold = c(0.011, 0.011, 0.015),
@@ -57,9 +57,9 @@ tuning <- list(
     # quickly with n, while a move to another cluster costs no less.
     hot_spread = c(0, 0, 0.05),
     # A factor on its budget, as a smooth kernel gains much more from further sweeps.
-    work = c(0.7, 0.7, 4.5),
+    work = c(0.7, 0.7, 3.8),
     # Sweeps past these earn little, however small the table.
-    sweeps = c(6, 7, 110)
+    sweeps = c(6, 7, 130)
   ),
   # The most candidates of a working set, whose Gram matrix should stay in cache.
   most_listed = 800,

@@ -1,6 +1,5 @@
 # The error of a mean from the default design, over that from as many random runs, on every kind of
-# target. It needs DiceKriging, and release 0.2.0 in the library that is its first argument:
-#   Rscript design-errors.R <library>
+# target. It needs DiceKriging, and the last release's library in MMDQUANT_RELEASE.
 source("common.R")
 source("design-integrands.R")
 
@@ -71,15 +70,7 @@ summarise <- function(ratios) {
   list(typical = geometric_mean(ratios), worst = max(ratios), on = names(which.max(ratios)))
 }
 
-# What `make` returns for each seed under release 0.2.0, in a process of its own.
-with_previous <- function(make, seeds, ...) {
-  callr::r(function(make, seeds, ...) {
-    lapply(seeds, function(seed) {
-      set.seed(seed)
-      as.data.frame(make(...))
-    })
-  }, list(make, seeds, ...), libpath = c(commandArgs(TRUE)[1], .libPaths()))
-}
+with_previous <- function(...) in_release(with_seeds, ...)
 
 with_seeds <- function(make, seeds, ...) {
   lapply(seeds, function(seed) {
