@@ -43,13 +43,19 @@
 #' message says how far. In [mmd_control()], `tol` sets the gap, in the units of the squared MMD,
 #' and `max_iter` the iterations, by default 2,000.
 #'
-#' That holds if the kernel is positive semi-definite. Distances, a Gram matrix and a kernel of your
-#' own are checked on up to 500 rows, and a message says if they are not.
+#' On a large table the last digits of the gap take most of the time. So past about 20,000 rows of
+#' 10 columns, or 12,000 of 50, the solver may stop on an estimate of how far the squared MMD is
+#' above the least: 0.1% at first, and up to 1.5% at about 100,000 rows. It may also do so past
+#' 10,000 rows if the gap is slow to close. With `tol` it always stops on the gap itself.
+#'
+#' All that holds if the kernel is positive semi-definite. Distances, a Gram matrix and a kernel of
+#' your own are checked on up to 500 rows, and a message says if they are not.
 #'
 #' Memory is linear in the rows. Time grows with the rows of `x` times those that get a weight, and
-#' is linear in the target's rows. A distribution enters in closed form where it has one (see
-#' [targets]), and else through a large sample. With `lambda2` the weights come from the solvers of
-#' [mmd_solve()], which suit a few thousand rows and give no gap.
+#' times the target's rows; equal rows count once, unless there is a `cap` or an `ess`. A smooth
+#' kernel, such as the Gaussian, can take far longer than the default. A distribution enters in
+#' closed form where it has one (see [targets]), and else through a large sample. With `lambda2` the
+#' weights come from the solvers of [mmd_solve()], which suit a few thousand rows and give no gap.
 #'
 #' @inheritParams mmd
 #' @param lambda2 A number, at least 0, in the units of the squared MMD. It cannot go with `ess`
@@ -100,7 +106,7 @@ mmd_weights <- function(x, target, kernel = kernel_energy(), ..., lambda2 = 0,
   cap <- check_cap(cap, length(input$kept))
   ess <- check_ess(ess, length(input$kept))
   exact <- if (moments > 0L) moment_constraints(input, comparison, moments, max(ess, 1 / cap))
-  candidates <- embed_candidates(comparison)
+  candidates <- embed_candidates(comparison, exact = lambda2 > 0 || !is.null(args$control$tol))
   bound <- candidates$bound
   found <- if (lambda2 > 0) {
     clustered_weights(bound, candidates$target, cap, lambda2, args$control)

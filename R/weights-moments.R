@@ -39,7 +39,7 @@ moment_constraints <- function(input, comparison, moments, least) {
 # As convex_weights(), for what embed_candidates() and moment_constraints() return.
 moment_weights <- function(candidates, constraints, cap, ess, control) {
   rows <- constraints$rows
-  target <- embedded_target(candidates$target$embedding[rows], candidates$target$norm2)
+  target <- target_at(candidates$target, rows)
   bound <- bound_rows(candidates$bound, rows)
   found <- convex_weights(bound, target, cap, ess, control, moments = constraints$values)
   check_moments_met(constraints, found, c("cap", "ess")[c(cap < 1, ess > 1)])

@@ -109,13 +109,19 @@ kernel's size. Up to 1,000 rows it is exact to about nine digits. If the solver 
 message says how far. In \code{\link[=mmd_control]{mmd_control()}}, \code{tol} sets the gap, in the units of the squared MMD,
 and \code{max_iter} the iterations, by default 2,000.
 
-That holds if the kernel is positive semi-definite. Distances, a Gram matrix and a kernel of your
-own are checked on up to 500 rows, and a message says if they are not.
+On a large table the last digits of the gap take most of the time. So past about 20,000 rows of
+10 columns, or 12,000 of 50, the solver may stop on an estimate of how far the squared MMD is
+above the least: 0.1\% at first, and up to 1.5\% at about 100,000 rows. It may also do so past
+10,000 rows if the gap is slow to close. With \code{tol} it always stops on the gap itself.
+
+All that holds if the kernel is positive semi-definite. Distances, a Gram matrix and a kernel of
+your own are checked on up to 500 rows, and a message says if they are not.
 
 Memory is linear in the rows. Time grows with the rows of \code{x} times those that get a weight, and
-is linear in the target's rows. A distribution enters in closed form where it has one (see
-\link{targets}), and else through a large sample. With \code{lambda2} the weights come from the solvers of
-\code{\link[=mmd_solve]{mmd_solve()}}, which suit a few thousand rows and give no gap.
+times the target's rows; equal rows count once, unless there is a \code{cap} or an \code{ess}. A smooth
+kernel, such as the Gaussian, can take far longer than the default. A distribution enters in
+closed form where it has one (see \link{targets}), and else through a large sample. With \code{lambda2} the
+weights come from the solvers of \code{\link[=mmd_solve]{mmd_solve()}}, which suit a few thousand rows and give no gap.
 }
 
 \examples{

@@ -1,5 +1,6 @@
 /* Entry points for the proximal operators and the solvers of the relaxed problem. */
 #include "r_convert.h"
+#include "kernel/rough_product.h"
 #include "weights/admm_start.h"
 #include "weights/convex.h"
 #include "weights/path.h"
@@ -124,6 +125,14 @@ static SEXP solve(SEXP relaxed, SEXP start, SEXP context) {
   return CDR(head);
 }
 
+static target_probes as_probes(runtime *rt, SEXP probes) {
+  if (Rf_isNull(probes)) {
+    return (target_probes){.count = 0};
+  }
+  const kernel k = as_kernel(rt, field(probes, "bound"));
+  return (target_probes){k.x.index, as_doubles(field(probes, "embedding"), k.x.count), k.x.count};
+}
+
 /* See R/weights-convex.R for the fields. */
 static SEXP convex_weights(SEXP problem, SEXP start, SEXP context) {
   runtime rt = as_runtime(context);
@@ -137,12 +146,16 @@ static SEXP convex_weights(SEXP problem, SEXP start, SEXP context) {
       .set = {size, number_field(problem, "cap"), 1, number_field(problem, "max_norm2")},
       .relative = number_field(problem, "relative"),
       .absolute = number_field(problem, "absolute"),
+      .probes = as_probes(&rt, field(problem, "probes")),
+      .estimate_after = count_field(problem, "estimate_after"),
       .max_iterations = count_field(problem, "max_iter"),
+      .keep_start = Rf_asLogical(field(problem, "keep_start")) == TRUE,
       .moment_count = count,
       .moments = as_doubles(field(problem, "moments"), count * size),
       .moment_tolerance = number_field(problem, "moment_tolerance"),
       .kernel_size = number_field(problem, "kernel_size")};
-  const char *names[] = {"weights", "iterations", "squared", "gap", "converged", "infeasible", ""};
+  const char *names[] = {"weights",   "iterations", "squared",   "gap",
+                         "converged", "infeasible", "estimated", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   const convex_report report =
       minimise_convex(&rt, &p, REAL(SET_VECTOR_ELT(out, 0, copy_of(start, size))));
@@ -151,10 +164,26 @@ static SEXP convex_weights(SEXP problem, SEXP start, SEXP context) {
   SET_VECTOR_ELT(out, 3, Rf_ScalarReal(report.gap));
   SET_VECTOR_ELT(out, 4, Rf_ScalarLogical(report.converged));
   SET_VECTOR_ELT(out, 5, Rf_ScalarLogical(report.infeasible));
+  SET_VECTOR_ELT(out, 6, Rf_ScalarLogical(report.estimated));
   UNPROTECT(1);
   return out;
 }
 
-const R_CallMethodDef solver_calls[] = {CALL_ENTRY(prox, 4),           CALL_ENTRY(gradient_at, 3),
-                                        CALL_ENTRY(convex, 2),         CALL_ENTRY(solve, 3),
-                                        CALL_ENTRY(convex_weights, 3), CALL_END};
+static SEXP rough_product(SEXP bound, SEXP rows, SEXP weights, SEXP at, SEXP context) {
+  runtime rt = as_runtime(context);
+  const kernel k = as_kernel(&rt, bound);
+  const measure m = as_measure(&rt, &k, rows, weights);
+  const size_t count = (size_t)XLENGTH(at);
+  SEXP out = PROTECT(new_zeros(count));
+  add_rough_product_at(&rt, &k, &m, as_rows(&rt, at, k.x.count), count, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+const R_CallMethodDef solver_calls[] = {CALL_ENTRY(prox, 4),
+                                        CALL_ENTRY(gradient_at, 3),
+                                        CALL_ENTRY(convex, 2),
+                                        CALL_ENTRY(solve, 3),
+                                        CALL_ENTRY(convex_weights, 3),
+                                        CALL_ENTRY(rough_product, 5),
+                                        CALL_END};

@@ -1,6 +1,6 @@
 # Weights on given rows, and weighted representatives. Name some parts to run only those:
 #   Rscript weights.R scale peer
-# It needs quadprog, MatchIt, ggplot2, WeightIt and osqp.
+# It needs quadprog, MatchIt, ggplot2, WeightIt and osqp, and 0.2.0 for in_release().
 
 source("common.R")
 inside <- asNamespace("mmdquant")
@@ -55,9 +55,54 @@ parts$scale <- function() {
     data <- diamonds_shift(rows)
     megabytes <- added_megabytes(run <- timed(mmd_weights(data$x, data$target)))
     w <- run$value
+    found <- certificate(data$x, data$target, w)
+    best <- mmd_weights(data$x, data$target, control = mmd_control(tol = 1e-4 * found[["E"]]))
     c(
-      seconds = run$seconds, megabytes = megabytes, positive = sum(w > 0),
-      certificate(data$x, data$target, w)
+      seconds = run$seconds, megabytes = megabytes, positive = sum(w > 0), found,
+      excess = found[["E"]] / certificate(data$x, data$target, best)[["E"]] - 1
+    )
+  })
+}
+
+# Normal columns, with a target that is shifted in up to three of them and a little narrower.
+shifted_normal <- function(rows, columns, target) {
+  set.seed(1)
+  shift <- 0.4 * (seq_len(columns) <= 3)
+  draw <- function(rows) matrix(stats::rnorm(rows * columns), rows)
+  list(x = draw(rows), target = switch(target,
+    "2,000 rows" = t(shift + t(0.9 * draw(2000))),
+    "as many rows" = t(shift + t(0.9 * draw(rows))),
+    "normal law" = target_normal(shift, diag(0.81, columns))
+  ))
+}
+
+# The processor's seconds on one thread. It runs in an earlier release too.
+weigh_once <- function(data) {
+  control <- mmd_control(threads = 1)
+  time <- system.time(w <- mmd_weights(data$x, data$target, control = control))
+  list(seconds = sum(time[1:2]), weights = w)
+}
+
+# The answer is the weighted mean of a curved function of the first column.
+parts$release <- function() {
+  cases <- data.frame(
+    columns = c(2, 5, 10, 10, 50, 50),
+    target = c("as many rows", "normal law", rep(c("2,000 rows", "as many rows"), 2))
+  )
+  for_each_case(cases, function(columns, target) {
+    data <- shifted_normal(2e4, columns, target)
+    own <- weigh_once(data)
+    peer <- in_release(weigh_once, data)
+    figures <- function(w) {
+      energy <- mmd(data$x, data$target, weights = w, squared = TRUE, exact = TRUE)
+      c(E = energy, answer = sum(w * sin(2 * data$x[, 1])))
+    }
+    large <- shifted_normal(2e5, columns, target)
+    megabytes <- added_megabytes(seconds <- weigh_once(large)$seconds)
+    c(
+      seconds = own$seconds, release_seconds = peer$seconds,
+      change = figures(own$weights) / figures(peer$weights) - 1,
+      large_seconds = seconds, large_megabytes = megabytes
     )
   })
 }

@@ -1,19 +1,30 @@
 /* The weights that minimise the squared MMD, w'K w - 2 m'w + |m|^2, with a certificate. K is never
- * stored. Accelerated projected gradient, in the metric of low_rank.h, runs on a working set of
- * rows; the gradient on all rows then gives the duality gap and the next working set.
+ * stored. A working set of rows is improved, as a whole (convex_steps.h) or if it is large block by
+ * block (sweeps.h); the gradient on all rows then gives the duality gap and the next working set.
  * Linear constraints enter as in moment_terms.h, and their multipliers move once for each set. */
 #ifndef MMDQUANT_CONVEX_H
 #define MMDQUANT_CONVEX_H
 
-#include "weights/low_rank.h"
+#include "kernel/kernel.h"
+#include "weights/prox.h"
+
+/* A sample of the target's rows, which are stored with the kernel's, and the embedding at them. */
+typedef struct {
+  const int *stored;
+  const double *embedding;
+  size_t count;
+} target_probes;
 
 typedef struct {
   const kernel *k;
   const double *embedding;
-  double target_norm2; /* NaN if it is not known: only `absolute` then counts */
+  double target_norm2;  /* NaN if it is not known: without probes, only `absolute` then counts */
+  target_probes probes; /* if there are any, they give an estimate of it */
   simplex set;
   double relative, absolute; /* the gap allowed: a share of the squared MMD, or at least this */
+  size_t estimate_after;     /* so many iterations, sweeps may stop on an estimate of the gap */
   size_t max_iterations;
+  bool keep_start; /* or else many rows get a start from blocks */
   size_t moment_count;
   const double *moments;   /* A, whose values should be near 1 in size */
   double moment_tolerance; /* for each entry of A w */
@@ -23,7 +34,8 @@ typedef struct {
 typedef struct {
   size_t iterations;
   double squared_mmd;
-  double gap; /* the minimum is at most this far below */
+  double gap;     /* the minimum is at most this far below */
+  bool estimated; /* the gap is then no bound */
   bool converged;
   bool infeasible; /* no weights meet the moments, and these come near to the least |A w| */
 } convex_report;

@@ -10,23 +10,27 @@
 enum { MAX_METRIC_STEPS = 40 };
 
 typedef struct {
-  size_t size, rank, stride, room, extra;
-  double *factor; /* L, by rows */
-  double trace;   /* of K - L L' */
-  bool *free;     /* the rows that are summed in `gram` and `sum` */
-  double *gram, *sum;
+  size_t size, rank, room;
+  double *factor; /* L */
+  const double **columns;
+  double trace; /* of K - L L' */
+  bool *free;   /* the rows that are summed in `gram` and `sum` */
+  double *gram, *gathered, *sum;
+  size_t width; /* of a row of `gram` or `gathered` */
   ldl hessian;
   prox_workspace prox;
   double *point, *change, *trial, *column;       /* a value a row */
   double *dual, *image, *direction, *along_ball; /* a value a column */
 } low_rank_metric;
 
-/* L gets `extra` columns, for as many large eigenvalues that constraints add. */
-low_rank_metric metric_create(const runtime *rt, size_t capacity, size_t extra);
+/* L has room for `wanted` columns, or for fewer if the rows are very many. It always has room for
+ * `extra` more, for as many large eigenvalues that constraints add. */
+low_rank_metric metric_create(const runtime *rt, size_t capacity, size_t wanted, size_t extra);
 
-/* Factors the Gram matrix of the gradient's rows, on vectors that sum to zero. */
+/* Factors the Gram matrix of the gradient's rows, on vectors that sum to zero, up to a rank of
+ * `wanted`. */
 void metric_factor(const runtime *rt, low_rank_metric *m, const weight_gradient *g,
-                   const double *kernel_diagonal);
+                   const double *kernel_diagonal, size_t wanted);
 
 /* Sets `to` to the feasible w that minimises 2 g'(w - from) + |w - from|^2 in the metric, and
  * `m->image` to L'(to - from). Returns the number of Newton steps that this took; with

@@ -16,6 +16,10 @@ static inline const double *moments_at(const moment_terms *t, int row) {
   return t->values + (size_t)row * t->count;
 }
 
+static inline double moment_norm2(const moment_terms *t, int row) {
+  return simd->dot(moments_at(t, row), moments_at(t, row), t->count);
+}
+
 /* out = A m, for a measure on the panel's slots. */
 void moment_residual(const moment_terms *t, const panel *rows, const measure *m, double *out);
 
