@@ -20,7 +20,7 @@ certificate <- function(x, target, w) {
   bound <- inside$bind_tables(list(x = x, target = target), kernel_energy())
   signed <- c(w, rep(-1 / nrow(target), nrow(target)))
   gradient <- inside$mean_embedding(bound, weights = signed)
-  own <- gradient[bound$x_rows]
+  own <- gradient[seq_along(w)]
   squared <- sum(signed * gradient)
   c(E = squared * bound$mmd_scale, gap = 2 * (sum(w * own) - min(own)) / squared)
 }
@@ -50,11 +50,18 @@ parts$quadprog <- function() {
   })
 }
 
+# The processor's seconds on one thread. It runs in an earlier release too.
+weigh_once <- function(data) {
+  control <- mmd_control(threads = 1)
+  time <- system.time(w <- mmd_weights(data$x, data$target, control = control))
+  list(seconds = sum(time[1:2]), weights = w)
+}
+
 parts$scale <- function() {
   for_each_case(data.frame(rows = c(5000, 20000, 50000)), function(rows) {
     data <- diamonds_shift(rows)
-    megabytes <- added_megabytes(run <- timed(mmd_weights(data$x, data$target)))
-    w <- run$value
+    megabytes <- added_megabytes(run <- weigh_once(data))
+    w <- run$weights
     found <- certificate(data$x, data$target, w)
     best <- mmd_weights(data$x, data$target, control = mmd_control(tol = 1e-4 * found[["E"]]))
     c(
@@ -74,13 +81,6 @@ shifted_normal <- function(rows, columns, target) {
     "as many rows" = t(shift + t(0.9 * draw(rows))),
     "normal law" = target_normal(shift, diag(0.81, columns))
   ))
-}
-
-# The processor's seconds on one thread. It runs in an earlier release too.
-weigh_once <- function(data) {
-  control <- mmd_control(threads = 1)
-  time <- system.time(w <- mmd_weights(data$x, data$target, control = control))
-  list(seconds = sum(time[1:2]), weights = w)
 }
 
 # The answer is the weighted mean of a curved function of the first column.
