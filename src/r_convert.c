@@ -3,7 +3,6 @@
 #include "kernel/lookup.h"
 #include "kernel/margin_sketch.h"
 
-#include <R_ext/Utils.h>
 #include <string.h>
 
 SEXP field(SEXP list, const char *name) {
@@ -38,44 +37,6 @@ const double *as_doubles(SEXP vector, size_t length) {
   return REAL_RO(vector);
 }
 
-typedef struct {
-  SEXP progress;
-  double unreported;
-} reporter;
-
-#define WORK_BETWEEN_POLLS 2e6
-
-static void *allocate_in_r(size_t bytes) {
-  return R_alloc(bytes, 1);
-}
-
-static void poll_r(void *context, double work) {
-  reporter *const r = context;
-  r->unreported += work;
-  if (r->unreported < WORK_BETWEEN_POLLS) {
-    return;
-  }
-  /* R looks at its time limits on only one check in six, so long work counts for several. */
-  for (int check = 1; check <= 6 && check * WORK_BETWEEN_POLLS <= r->unreported; check++) {
-    R_CheckUserInterrupt();
-  }
-  if (!Rf_isNull(r->progress)) {
-    SEXP amount = PROTECT(Rf_ScalarReal(r->unreported));
-    Rf_eval(PROTECT(Rf_lang2(r->progress, amount)), R_BaseEnv);
-    UNPROTECT(2);
-  }
-  r->unreported = 0;
-}
-
-runtime as_runtime(SEXP context) {
-  runtime rt = {allocate_in_r, vmaxget, vmaxset,
-                poll_r,        NULL,    runtime_threads(count_field(context, "threads"))};
-  reporter *const r = ALLOCATE(&rt, reporter, 1);
-  *r = (reporter){field(context, "progress"), 0};
-  rt.context = r;
-  return rt;
-}
-
 SEXP new_row_numbers(const int *rows, size_t count) {
   SEXP numbers = Rf_allocVector(INTSXP, (R_xlen_t)count);
   int *const from_one = INTEGER(numbers);
@@ -90,7 +51,7 @@ static void lookup_in_r(const void *source, const int *a, size_t a_count, const 
   SEXP columns = PROTECT(new_row_numbers(b, b_count));
   SEXP rows = PROTECT(new_row_numbers(a, a_count));
   SEXP call = PROTECT(Rf_lang3(*(const SEXP *)source, columns, rows));
-  const double *const values = as_doubles(PROTECT(Rf_eval(call, R_BaseEnv)), a_count * b_count);
+  const double *const values = as_doubles(PROTECT(evaluate(call)), a_count * b_count);
   for (size_t i = 0; i < a_count; i++) {
     memcpy(out + i * SPAN, values + i * b_count, b_count * sizeof(double));
   }

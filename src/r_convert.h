@@ -15,7 +15,10 @@ size_t count_field(SEXP list, const char *name);
 const double *as_doubles(SEXP vector, size_t length);
 
 /* `context` has the thread count and a progress function or NULL. */
+/* An entry point calls this once, as it frees the memory of the one before. */
 runtime as_runtime(SEXP context);
+/* The only way for an entry point to run R code. */
+SEXP evaluate(SEXP call);
 /* It keeps a kernel that calls R on one thread. */
 kernel as_kernel(runtime *rt, SEXP bound);
 /* From a dgCMatrix. */
