@@ -13,23 +13,28 @@ released_exports <- c(
   kernel_precomputed = "",
   mmd = "x target kernel ... weights target_weights scale squared exact cols importance",
   mmd_balance = "x target ... weights target_weights cols",
-  mmd_control = "... lambda1 ratio features max_iter tol threads progress",
-  mmd_design = "n target kernel ... fixed effort scale control",
+  mmd_control = "... lambda1 ratio features max_iter tol threads progress margins",
+  mmd_design = "n target kernel ... fixed effort scale control replicates",
+  mmd_effect = "partition y ... level",
   mmd_limit = "by min max",
+  mmd_mean = "x y target ... level weights target_weights cols",
+  mmd_merge = "... n effort control",
   mmd_partition = "x parts kernel ... match assigned strata groups cols scale effort control
-    importance",
+    importance random",
   mmd_path = "x n kernel ... size solver weights scale control cols importance",
   mmd_quantize = "x n kernel ... method weights scale effort control fixed eligible strata groups
-    tolerance cols importance target target_weights limits equal_weights",
+    tolerance cols importance target target_weights limits equal_weights ordered",
   mmd_quantize_shards = "shards n read ... kernel method scale effort control cols importance
     weights strata eligible target target_weights",
   mmd_sample = "x n kernel ... prob strata cols scale effort control importance",
   mmd_solve = "x lambda1 lambda2 kernel ... size cap start solver weights scale control cols
     importance",
   mmd_split = "data prop ... cols strata groups kernel scale effort control match importance",
+  mmd_test = "x y kernel ... permutations cols importance scale control",
   mmd_thin = "draws n ... score cols weights kernel scale effort control importance equal_weights",
   mmd_vfold = "data v ... cols strata groups kernel scale effort control match repeats importance",
-  mmd_weights = "x target kernel ... lambda2 target_weights scale control cols importance cap ess",
+  mmd_weights = "x target kernel ... lambda2 target_weights scale control cols importance cap ess
+    moments",
   project_simplex = "w cap",
   prox_clustered = "w lambda",
   target_marginals = "... constraint",
@@ -53,9 +58,10 @@ released_methods <- list(
   mmd_path = c(coef = "object ... step", plot = "x ... step", print = "x ..."),
   mmd_quantization = c(
     as.data.frame = "x row.names optional ...", plot = "x which ... cols legend",
-    predict = "object newdata ...", print = "x ...", summary = "object ..."
+    predict = "object newdata ... type", print = "x ...", summary = "object ..."
   ),
   mmd_target = c(print = "x ..."),
+  mmd_test = c(plot = "x ... n cols col main", print = "x ... n"),
   mmd_thinned = c(print = "x ..."),
   summary.mmd_partition = c(print = "x ..."),
   summary.mmd_quantization = c(print = "x ...")
@@ -218,4 +224,34 @@ test_that("saved kernels, targets and controls act as new ones do", {
     expect_same_use(targets, function(target) c(quick_design(3, target)))
     expect_same_use(c("control", "default_control"), function(control) picks(x, control = control))
   }
+})
+
+# The same for 0.3.0, whose results have the second format.
+second_format <- readRDS(test_path("fixtures", "objects-3.rds"))
+
+test_that("results of the second format keep their shape, print, plot and assign rows", {
+  for (package in c("Matrix", "rsample")) skip_if_not_installed(package)
+  drawn <- c("mmd_quantization", "mmd_partition", "mmd_design", "mmd_path", "mmd_test")
+  for (name in names(second_format)) {
+    entry <- second_format[[name]]
+    lost <- setdiff(result_shape(entry$value), result_shape(remade(entry)))
+    expect_identical(lost, character(), label = name)
+    expect_output(print(entry$value), label = name)
+    if (inherits(entry$value, drawn)) expect_silent(with_device(plot(entry$value)))
+    if (!is.null(entry$nearest)) {
+      x <- eval(entry$call[[2]], globalenv())
+      expect_identical(predict(entry$value, x), entry$nearest, label = name)
+    }
+  }
+})
+
+test_that("a saved merge goes on, and a saved trial is tested", {
+  saved <- saved_values(second_format)
+  more <- with_seed(1, mmd_merge(saved$merged, quakes[121:180, ]))
+  expect_equal(more$rows, 180)
+  expect_close(more$mmd, mmd(more$points, quakes[1:180, ]), 0.1)
+  expect_equal(mmd_merge(saved$ordered, trees)$rows, 62)
+  gain <- 10 * (as.integer(saved$partition$part) == 2L)
+  effect <- with_seed(1, mmd_effect(saved$partition, iris$Sepal.Length[1:50 * 3] + gain))
+  expect_close(effect$estimate, 10, 0.05)
 })
