@@ -52,7 +52,7 @@
 #'   the target has nothing beyond.
 #'
 #' `print()` and `plot()` show the `n` rows that differ most, each for its worst part, and return
-#' `x` invisibly.
+#' `x` invisibly. The plot's bars show chance; for unequal parts, that of the smallest.
 #' @examples
 #' set.seed(1)
 #' cars <- transform(mtcars[c("mpg", "hp", "wt", "cyl")], cyl = factor(cyl))

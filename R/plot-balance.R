@@ -17,9 +17,9 @@ plot.mmd_balance <- function(x, ..., n = 30, col = NULL, main = NULL) {
     pch = c(rep(19, length(names)), 15)
   )
   colours <- col[match(shown$part, parts)]
-  # Bars reach as far as chance does on average.
+  # Bars reach as far as chance does on average, in the part where that is furthest.
   draw_gaps <- function(gap, chance, signed, label, ..., xlab = label) {
-    bars <- stats::setNames(as.vector(tapply(chance, rows, mean)), if (signed) labels)
+    bars <- stats::setNames(as.vector(tapply(chance, rows, max)), if (signed) labels)
     draw_bars(bars, gap, rows, ..., signed = signed, col = colours, xlab = xlab)
   }
   with_panels(2L, main, key, left = label_lines(labels), {

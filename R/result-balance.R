@@ -28,7 +28,10 @@ worst_rows <- function(x, n) {
 print.mmd_balance <- function(x, ..., n = 20) {
   parts <- length(unique(x$part))
   items <- length(unique(balance_labels(x)))
-  fixed <- function(values, digits) ifelse(is.na(values), "", formatC(values, digits, format = "f"))
+  # Adding 0 takes the sign off a negative zero.
+  fixed <- function(values, digits) {
+    ifelse(is.na(values), "", formatC(round(values, digits) + 0, digits, format = "f"))
+  }
   average <- function(name) fixed(mean(abs(x[[name]][is.finite(x$smd)])), 3)
   writeLines(c(
     paste0(

@@ -55,7 +55,7 @@ the target has nothing beyond.
 }
 
 \code{print()} and \code{plot()} show the \code{n} rows that differ most, each for its worst part, and return
-\code{x} invisibly.
+\code{x} invisibly. The plot's bars show chance; for unequal parts, that of the smallest.
 }
 \description{
 Says how a subset, a weighting or each part of a partition differs from its target, in each

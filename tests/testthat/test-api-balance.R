@@ -124,6 +124,21 @@ test_that("splits and folds are compared with their own data", {
   expect_s3_class(balance[c("column", "smd")], "data.frame", exact = TRUE)
 })
 
+test_that("the plot sets unequal parts against the chance of the smallest", {
+  balance <- mmd_balance(with_seed(1, mmd_partition(swiss, c(large = 3, small = 1))))
+  small <- balance[balance$part == "small", ]
+  with_device({
+    plot(balance)
+    right_ends <- lapply(drawn("C_rect"), function(call) rev(unname(call[[3]])))
+    expect_equal(right_ends, list(small$smd_random, small$ks_random))
+  })
+})
+
+test_that("a gap that rounds to zero prints without a sign", {
+  expect_output(print(mmd_balance(1:9 - 1e-6, 1:9)), " 0.000 ", fixed = TRUE)
+  expect_no_match(capture_output(print(mmd_balance(1:9 - 1e-6, 1:9))), "-0.000", fixed = TRUE)
+})
+
 test_that("a distribution is a target too", {
   x <- with_seed(1, data.frame(load = rnorm(50, 3, 2), metal = rep(c("tin", "zinc"), c(20, 30))))
   target <- target_marginals(metal = c("tin", "zinc"), load = function(p) qnorm(p, 3, 2))
