@@ -37,7 +37,7 @@
 #' @return A data frame with a row for each `outcome` and each `part` but the first. It has the
 #'   `estimate` of that part's mean less the first's, its standard error `se`, the interval from
 #'   `lower` to `upper`, and the `p_value` of no effect.
-#' @seealso `vignette("splitting", package = "mmdquant")`
+#' @seealso `vignette("error-bars", package = "mmdquant")`
 #' @examples
 #' set.seed(1)
 #' arms <- mmd_partition(swiss, c(control = 1, programme = 1), cols = -Fertility)

@@ -1,7 +1,7 @@
 #' Estimate a mean, with its error bar
 #'
 #' Estimates the target's mean of an outcome, or a share, from its values at the chosen rows, and
-#' says how far off that may be. The usual `sd(y) / sqrt(n)` is several times too wide for rows that
+#' says how far off that may be. The usual `sd(y) / sqrt(n)` is often far too wide for rows that
 #' were chosen to match.
 #'
 #' @section What the interval assumes:

@@ -63,7 +63,7 @@
 #' With `equal_weights = FALSE`, two more stages follow. `weights` gives the chosen rows their best
 #' weights, as [mmd_weights()] does. `reweigh` then exchanges rows, and judges each exchange with
 #' the best weights for it. So the result is never worse than choosing and then weighting. Weights
-#' gain only a few percent with the energy kernel, and much with a smooth kernel at a larger `n`:
+#' gain only a few per cent with the energy kernel, and much with a smooth kernel at a larger `n`:
 #' see `vignette("weights")`.
 #'
 #' The rules are about rows, not weights: a stratum gets its share of the rows. With `groups`,
@@ -92,8 +92,8 @@
 #' @param n A whole number: how many rows to pick. Give either this or `tolerance`.
 #' @param kernel A [kernel][kernels].
 #' @param ... Nothing: the options that follow must be named in full.
-#' @param method A string. `"prox"` runs the lambda path with exact gradients and then the
-#'   post-treatment. `"stochastic"` runs it with random features. `"greedy"` is the plain baseline:
+#' @param method A string. `"prox"` runs every stage of the search. `"stochastic"` does too, with
+#'   random features in place of the exact gradients of the path. `"greedy"` is the plain baseline:
 #'   it takes one best row after another, always from the whole table, so its time grows with the
 #'   square of the number of rows. `groups` need the default, and `limits` cannot go with
 #'   `"stochastic"`.

@@ -67,5 +67,5 @@ t.test(fertility ~ relevel(arms$part, "programme"))$conf.int
 mmd_effect(arms, data.frame(fertility, high = fertility > 70), level = 0.9)
 }
 \seealso{
-\code{vignette("splitting", package = "mmdquant")}
+\code{vignette("error-bars", package = "mmdquant")}
 }

@@ -41,7 +41,7 @@ over \code{x}, the standard error \code{se}, and the \code{lower} and \code{uppe
 }
 \description{
 Estimates the target's mean of an outcome, or a share, from its values at the chosen rows, and
-says how far off that may be. The usual \code{sd(y) / sqrt(n)} is several times too wide for rows that
+says how far off that may be. The usual \code{sd(y) / sqrt(n)} is often far too wide for rows that
 were chosen to match.
 }
 \section{What the interval assumes}{

@@ -38,8 +38,8 @@ mmd_quantize(
 
 \item{...}{Nothing: the options that follow must be named in full.}
 
-\item{method}{A string. \code{"prox"} runs the lambda path with exact gradients and then the
-post-treatment. \code{"stochastic"} runs it with random features. \code{"greedy"} is the plain baseline:
+\item{method}{A string. \code{"prox"} runs every stage of the search. \code{"stochastic"} does too, with
+random features in place of the exact gradients of the path. \code{"greedy"} is the plain baseline:
 it takes one best row after another, always from the whole table, so its time grows with the
 square of the number of rows. \code{groups} need the default, and \code{limits} cannot go with
 \code{"stochastic"}.}
@@ -182,7 +182,7 @@ message; a factor's levels are not.
 With \code{equal_weights = FALSE}, two more stages follow. \code{weights} gives the chosen rows their best
 weights, as \code{\link[=mmd_weights]{mmd_weights()}} does. \code{reweigh} then exchanges rows, and judges each exchange with
 the best weights for it. So the result is never worse than choosing and then weighting. Weights
-gain only a few percent with the energy kernel, and much with a smooth kernel at a larger \code{n}:
+gain only a few per cent with the energy kernel, and much with a smooth kernel at a larger \code{n}:
 see \code{vignette("weights")}.
 
 The rules are about rows, not weights: a stratum gets its share of the rows. With \code{groups},

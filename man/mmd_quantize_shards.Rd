@@ -35,8 +35,8 @@ frame. It must return the same rows, in the same order, each time.}
 
 \item{kernel}{A \link[=kernels]{kernel}: energy, Gaussian, IMQ or Matern.}
 
-\item{method}{A string. \code{"prox"} runs the lambda path with exact gradients and then the
-post-treatment. \code{"stochastic"} runs it with random features. \code{"greedy"} is the plain baseline:
+\item{method}{A string. \code{"prox"} runs every stage of the search. \code{"stochastic"} does too, with
+random features in place of the exact gradients of the path. \code{"greedy"} is the plain baseline:
 it takes one best row after another, always from the whole table, so its time grows with the
 square of the number of rows. \code{groups} need the default, and \code{limits} cannot go with
 \code{"stochastic"}.}
