@@ -42,6 +42,7 @@ calls <- expression(
   mmd_quantize(sparse, 4, scale = "unit", weights = 1:30)$indices,
   mmd(numbers[1:3, ], numbers, scale = "unit"),
   namespace$kernel_gram(callback_space),
+  namespace$rough_target(namespace$bind_distance(t(numbers)), list(rows = 1:9), 10:30)$embedding,
   mmd_quantize(many, 2, effort = 0, control = mmd_control(progress = TRUE))$indices,
   .Call(namespace$C_sin_cos, 1:8 / 8),
   .Call(namespace$C_instruction_sets, NULL)

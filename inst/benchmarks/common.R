@@ -158,18 +158,22 @@ result_file <- function(name) file.path("..", "..", "vignettes", "results", past
 # environment variable MMDQUANT_RELEASE names. `fun` sees this file's names, and no others.
 in_release <- function(fun, ...) in_process(fun, ..., library = Sys.getenv("MMDQUANT_RELEASE"))
 
-# With several `copies`, they run side by side, and the value is the mean of theirs.
-in_process <- function(fun, ..., library = dirname(find.package("mmdquant")), copies = 1) {
-  stopifnot("the library must hold mmdquant" = dir.exists(file.path(library, "mmdquant")))
-  process <- parallel::makePSOCKcluster(copies)
+in_process <- function(fun, ..., library = dirname(find.package("mmdquant"))) {
+  process <- start_processes(1, library)
   on.exit(parallel::stopCluster(process))
+  environment(fun) <- globalenv()
+  parallel::clusterCall(process, fun, ...)[[1]]
+}
+
+start_processes <- function(count, library = dirname(find.package("mmdquant"))) {
+  stopifnot("the library must hold mmdquant" = dir.exists(file.path(library, "mmdquant")))
+  processes <- parallel::makePSOCKcluster(count)
   start <- function(library, folder) {
     .libPaths(c(library, .libPaths()))
     source(file.path(folder, "common.R"))
     NULL
   }
-  environment(start) <- environment(fun) <- globalenv()
-  parallel::clusterCall(process, start, library, getwd())
-  values <- parallel::clusterCall(process, fun, ...)
-  if (copies == 1) values[[1]] else Reduce(`+`, values) / copies
+  environment(start) <- globalenv()
+  parallel::clusterCall(processes, start, library, getwd())
+  processes
 }

@@ -32,21 +32,34 @@ save_table(name = "speed-small", for_each_case(small, function(case, rows, colum
   )
 }))
 
-# The rows of each run, and the median seconds.
-run_case <- function(case, n, runs, threads = 2, set = NA) {
-  if (!is.na(set)) .Call(asNamespace("mmdquant")$C_instruction_sets, set)
-  x <- case_table(case)
-  pick <- own_picker(threads = threads)
-  pick(x[1:500, ], 50)
-  found <- lapply(seq_len(runs), function(seed) {
-    set.seed(seed)
-    timed(pick(x, n))
-  })
-  list(rows = lapply(found, `[[`, "value"), seconds = stats::median(sapply(found, `[[`, "seconds")))
+own <- start_processes(2)
+release <- start_processes(1, Sys.getenv("MMDQUANT_RELEASE"))
+
+# Gives the processes a table, and an instruction set unless that is NA.
+prepare <- function(processes, case, set = NA) {
+  parallel::clusterCall(processes, use_case, case, set)
+}
+
+use_case <- function(case, set) {
+  sets <- asNamespace("mmdquant")$C_instruction_sets
+  .Call(sets, if (is.na(set)) .Call(sets, NULL)[1] else set)
+  assign("case_rows", case_table(case), globalenv())
+  own_picker()(get("case_rows")[1:500, ], 50)
+}
+
+run_case <- function(n, seed, threads) {
+  set.seed(seed)
+  timed(own_picker(threads = threads)(get("case_rows"), n))
+}
+
+# The rows that the first process picks, and the mean seconds of all.
+run_on <- function(processes, n, seed, threads = 2) {
+  runs <- parallel::clusterCall(processes, run_case, n, seed, threads)
+  list(rows = runs[[1]]$value, seconds = mean(vapply(runs, `[[`, 0, "seconds")))
 }
 
 cases <- rbind(
-  cbind(subset_cases, runs = rep(c(21, 5), c(4, 6)), set = NA),
+  cbind(subset_cases, runs = rep(c(11, 5), c(4, 6)), set = NA),
   data.frame(case = "million", n = c(10000, 200000), runs = 3, set = NA),
   data.frame(case = "gauss512", n = c(100, 600), runs = 5, set = "avx2"),
   data.frame(case = "embeddings", n = c(100, 600), runs = 5, set = "avx2")
@@ -54,25 +67,28 @@ cases <- rbind(
 save_table(name = "speed-release", for_each_case(cases, function(case, n, runs, set) {
   x <- case_table(case)
   energy <- if (nrow(x) > 1e5) estimated_against(x) else energy_against(x)
-  summarise <- function(found) {
-    c(E = mean(vapply(utils::head(found$rows, 5), energy, 0)), seconds = found$seconds)
-  }
-  c(
-    now = summarise(in_process(run_case, case, n, runs, set = set)),
-    release = summarise(in_release(run_case, case, n, runs, set = set))
-  )
+  versions <- list(now = own[1], release = release)
+  lapply(versions, prepare, case, set)
+  found <- replicate(runs, simplify = FALSE, lapply(versions, run_on, n, sample.int(1e6, 1)))
+  unlist(lapply(c(now = 1, release = 2), function(version) {
+    c(
+      E = mean(vapply(found, function(run) energy(run[[version]]$rows), 0)),
+      seconds = stats::median(vapply(found, function(run) run[[version]]$seconds, 0))
+    )
+  }))
 }))
 
 # Two processes of one thread each show what the machine's two cores allow.
 cases <- data.frame(
   case = c("letter", "letter", "diamonds", "million", "million"), n = c(200, 4000, 539, 1e4, 2e5),
-  runs = c(9, 9, 9, 3, 3)
+  runs = c(5, 5, 5, 3, 3)
 )
 save_table(name = "speed-threads", for_each_case(cases, function(case, n, runs) {
-  seconds <- function(run, ...) run(...)$seconds
-  c(
-    one = in_process(seconds, run_case, case, n, runs, threads = 1),
-    side_by_side = in_process(seconds, run_case, case, n, runs, threads = 1, copies = 2),
-    two = in_process(seconds, run_case, case, n, runs, threads = 2)
-  )
+  prepare(own, case)
+  apply(MARGIN = 1L, FUN = stats::median, replicate(runs, c(
+    one = run_on(own[1], n, 1, threads = 1)$seconds,
+    side_by_side = run_on(own, n, 1, threads = 1)$seconds, two = run_on(own[1], n, 1)$seconds
+  )))
 }))
+parallel::stopCluster(own)
+parallel::stopCluster(release)
