@@ -13,7 +13,7 @@
 #'
 #' **To get parts that are as alike as possible, use `match = "joint"`,** or name a `kernel`. It
 #' puts similar rows on opposite sides, so the test error of a forest or of nearest neighbours runs
-#' low: by up to a third for a split, and by less for folds. `vignette("splitting")` has the
+#' low: by up to a quarter for a split, and by less for folds. `vignette("splitting")` has the
 #' measured bias of both.
 #'
 #' Neither measures drift, or the error at a new site or time: hold those out instead. Keep

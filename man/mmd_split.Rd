@@ -97,7 +97,7 @@ steadier.
 
 \strong{To get parts that are as alike as possible, use \code{match = "joint"},} or name a \code{kernel}. It
 puts similar rows on opposite sides, so the test error of a forest or of nearest neighbours runs
-low: by up to a third for a split, and by less for folds. \code{vignette("splitting")} has the
+low: by up to a quarter for a split, and by less for folds. \code{vignette("splitting")} has the
 measured bias of both.
 
 Neither measures drift, or the error at a new site or time: hold those out instead. Keep
