@@ -45,7 +45,6 @@ static void locate(const sketcher *s, size_t line, places *p) {
     for (size_t i = 0; i < TOGETHER; i++) {
       below[i] = knots;
     }
-#pragma GCC unroll 8
     for (size_t step = KNOTS / 2; step > 0; step /= 2) {
 #pragma GCC unroll 8
       for (size_t i = 0; i < TOGETHER; i++) {

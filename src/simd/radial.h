@@ -101,8 +101,10 @@ INLINE VEC F(radial_derivative)(const formula *k, VEC r, VEC value) {
   return -2 * shape * rate * ratio * value;
 }
 
-static TARGET void F(radial_block)(const formula *shared, const REAL *const *a, size_t step,
-                                   size_t count, const REAL *tiles, size_t columns, REAL *out) {
+static TARGET __attribute__((noinline)) void F(radial_block)(const formula *shared,
+                                                             const REAL *const *a, size_t step,
+                                                             size_t count, const REAL *tiles,
+                                                             size_t columns, REAL *out) {
   const formula k = *shared; /* a copy that stores to `out` cannot alias */
   if (count == BLOCK_ROWS) {
     /* The sums fill half of the registers, of which AVX-512 has 32 and the others 16 or more. */

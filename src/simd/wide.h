@@ -1,9 +1,9 @@
 /* Template: radial kernels on wide rows, by |x|^2 + |y|^2 - 2 x.y, which takes half the operations
  * that differences do. It would lose close pairs, so those are computed again from differences. */
 
-/* For BLOCK_ROWS points and `width` vectors of points. Returns whether any pair is close. */
-INLINE bool F(product_patch)(const formula *k, const REAL *const *a, const REAL *own, const REAL *b,
-                             const REAL *norms, size_t width, VEC *squares, BITS *close) {
+/* The inner products of BLOCK_ROWS points with `width` vectors of points. */
+INLINE void F(product_patch)(const formula *k, const REAL *const *a, const REAL *b, size_t width,
+                             REAL *out) {
   VEC sums[4 * BLOCK_ROWS];
   UNROLL for (size_t s = 0; s < BLOCK_ROWS * width; s++) {
     sums[s] = (VEC){0};
@@ -13,49 +13,49 @@ INLINE bool F(product_patch)(const formula *k, const REAL *const *a, const REAL 
       sums[s] += F(packed)(k, b, s % width, d) * a[s / width][d];
     }
   }
+  UNROLL for (size_t s = 0; s < BLOCK_ROWS * width; s++) {
+    F(store)(out + s / width * SPAN + s % width * LANES, sums[s]);
+  }
+}
+
+/* Turns the inner products of one point with a tile into kernel values. */
+static TARGET void F(finish_tile)(const formula *k, const REAL *point, REAL own, const REAL *tile,
+                                  const REAL *norms, REAL *row) {
+  BITS close[TILE / LANES];
   BITS any = {0};
-  UNROLL for (size_t s = 0; s < BLOCK_ROWS * width; s++) {
-    const VEC both = F(load)(norms + s % width * LANES) + own[s / width];
-    squares[s] = both - 2 * sums[s];
-    close[s] = ~(BITS)(squares[s] > both * (REAL)0x1p-8);
-    any |= close[s];
+  for (size_t j = 0; j < TILE; j += LANES) {
+    const VEC both = F(load)(norms + j) + own;
+    const VEC squared = F(abs)(both - 2 * F(load)(row + j));
+    close[j / LANES] = ~(BITS)(squared > both * (REAL)0x1p-8);
+    any |= close[j / LANES];
+    F(store)(row + j, k->family == KERNEL_ENERGY ? -F(sqrt)(squared) : squared);
   }
-  return F(lane_sum)(F(where)(any, F(all)(1))) > 0;
-}
-
-INLINE void F(wide_patch)(const formula *k, const REAL *const *a, const REAL *own, const REAL *b,
-                          const REAL *norms, size_t width, REAL *out) {
-  VEC squares[4 * BLOCK_ROWS];
-  BITS close[4 * BLOCK_ROWS];
-  const bool again = F(product_patch)(k, a, own, b, norms, width, squares, close);
-  if (again) {
-    F(distance_patch)(k, a, 1, BLOCK_ROWS, b, width, out);
+  if (k->family != KERNEL_ENERGY) {
+    F(radial_profile)(k, row, TILE);
   }
-  UNROLL for (size_t s = 0; s < BLOCK_ROWS * width; s++) {
-    REAL *const to = out + s / width * SPAN + s % width * LANES;
-    VEC value = k->family == KERNEL_ENERGY ? -F(sqrt)(F(abs)(squares[s])) : squares[s];
-    if (again) {
-      value = (VEC)((BITS)F(where)(close[s], F(load)(to)) | (BITS)F(where)(~close[s], value));
-    }
-    F(store)(to, value);
+  if (F(lane_sum)(F(where)(any, F(all)(1))) == 0) {
+    return;
+  }
+  REAL exact[SPAN];
+  F(radial_block)(k, &point, 1, 1, tile, TILE, exact);
+  for (size_t j = 0; j < TILE; j += LANES) {
+    const BITS kept = ~close[j / LANES] & (BITS)F(load)(row + j);
+    F(store)(row + j, (VEC)(kept | (close[j / LANES] & (BITS)F(load)(exact + j))));
   }
 }
 
-static TARGET void F(wide_block)(const formula *shared, const REAL *const *a, const REAL *own,
+static TARGET void F(wide_block)(const formula *k, const REAL *const *a, const REAL *own,
                                  const REAL *tiles, const REAL *norms, size_t columns, REAL *out) {
-  const formula k = *shared; /* a copy that stores to `out` cannot alias */
-  const size_t width = VECTOR_BYTES < 64 ? 2 : 4;
+  const size_t width = VECTOR_BYTES == 64 && IS_F64 ? 4 : 2;
   const REAL *const points[BLOCK_ROWS] = {a[0], a[1], a[2], a[3]};
-  size_t j = 0;
-  for (; j + width * LANES <= columns; j += width * LANES) {
-    const REAL *const b = tiles + j / TILE * TILE * k.dims + j % TILE;
-    F(wide_patch)(&k, points, own, b, norms + j, width, out + j);
-  }
-  if (width * LANES > TILE && j < columns) {
-    F(wide_patch)(&k, points, own, tiles + j * k.dims, norms + j, 2, out + j);
-  }
-  for (size_t i = 0; k.family != KERNEL_ENERGY && i < BLOCK_ROWS; i++) {
-    F(radial_profile)(shared, out + i * SPAN, columns);
+  for (size_t from = 0; from < columns; from += TILE) {
+    const REAL *const tile = tiles + from * k->dims;
+    for (size_t j = 0; j < TILE; j += width * LANES) {
+      F(product_patch)(k, points, tile + j, width, out + from + j);
+    }
+    for (size_t i = 0; i < BLOCK_ROWS; i++) {
+      F(finish_tile)(k, a[i], own[i], tile, norms + from, out + i * SPAN + from);
+    }
   }
 }
 
